@@ -49,10 +49,7 @@ impl fmt::Display for Value {
             Self::Null => f.write_str("NULL"),
             Self::Boolean(value) => value.fmt(f),
             Self::Number(text) | Self::Text(text) | Self::Uuid(text) => f.write_str(text),
-            Self::Blob(bytes) => {
-                f.write_str("0x")?;
-                bytes.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
-            }
+            Self::Blob(bytes) => write!(f, "0x{}", super::words::hex(bytes)),
             Self::Date(date) => date.fmt(f),
             Self::Time(time) => time.fmt(f),
             Self::Timestamp(wall) => write!(f, "{} {}", wall.date(), wall.time()),

@@ -3,7 +3,7 @@
 use arrow::record_batch::RecordBatch;
 use serde::{Deserialize, Serialize};
 
-use super::convert::{Cell, Converter};
+use super::convert::{Cell, Converter, LARGEST_VALUE};
 use super::{Summary, Wanted};
 use crate::model::{Cancel, ColumnType, Error, Result, Shape};
 
@@ -111,8 +111,8 @@ pub enum Step {
     Select(String),
     /// Drains the open cursor of this name with `FETCH`.
     Drain(String),
-    /// Selects these blocks of a PostgreSQL table, a few at a time. A condition on `ctid` goes
-    /// between the two parts of the SQL.
+    /// Selects these blocks of a PostgreSQL table, a few at a time. The first of those and the one
+    /// after the last go between the two parts of the SQL, with a comma between them.
     Blocks {
         before: String,
         after: String,
@@ -154,6 +154,8 @@ pub enum Form {
     Bare,
     /// Bare text of a date whose month or day may be zero.
     LooseDate,
+    /// Bare text of a date, or of its number of days since 1970.
+    Day,
     Double,
     Binary,
     Hex,
@@ -163,7 +165,16 @@ pub enum Form {
 
 impl Form {
     pub fn is_bare(self) -> bool {
-        matches!(self, Self::Bare | Self::LooseDate)
+        matches!(self, Self::Bare | Self::LooseDate | Self::Day)
+    }
+
+    /// The most bytes that a value of the largest size takes in this form.
+    pub fn largest(self) -> usize {
+        match self {
+            Self::Hex => LARGEST_VALUE * 2,
+            Self::Tagged => LARGEST_VALUE * 2 + 1,
+            _ => LARGEST_VALUE,
+        }
     }
 }
 

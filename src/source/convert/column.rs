@@ -12,7 +12,7 @@ use arrow::datatypes::{
 use serde::de::IgnoredAny;
 
 use super::infer::{AnyColumn, NumberColumn};
-use super::{Cell, Reason, number, time};
+use super::{Cell, LARGEST_VALUE, Reason, TOO_LARGE, number, time};
 use crate::model::{ColumnType, Error, Result, Shape};
 
 pub trait Builder: Send {
@@ -22,6 +22,34 @@ pub trait Builder: Send {
     /// Takes the values so far.
     fn finish(&mut self) -> ArrayRef;
     fn final_type(&self) -> Option<ColumnType>;
+
+    /// Adds any cell, or NULL in its place, and gives the size of its text.
+    #[inline]
+    fn take(&mut self, cell: Cell<'_>) -> Result<usize, Reason> {
+        let size = cell.bytes().len();
+        let pushed = match cell {
+            Cell::Null => {
+                self.push_null();
+                Ok(())
+            }
+            Cell::Unreadable(_, reason) => Err(reason),
+            _ if size > LARGEST_VALUE => Err(TOO_LARGE),
+            _ => self.push(cell),
+        };
+        pushed.map(|()| size).inspect_err(|_| self.push_null())
+    }
+
+    /// [`Self::take`] for each cell, with no dynamic call between them.
+    fn take_all(&mut self, cells: &[Cell<'_>], refused: &mut Vec<(usize, Reason)>) -> usize {
+        let mut bytes = 0;
+        for (at, cell) in cells.iter().enumerate() {
+            match self.take(*cell) {
+                Ok(size) => bytes += size,
+                Err(reason) => refused.push((at, reason)),
+            }
+        }
+        bytes
+    }
 }
 
 pub fn builder(shape: &Shape) -> Result<Box<dyn Builder>> {
@@ -87,6 +115,7 @@ fn integers<T: ArrowPrimitiveType<Native: TryFrom<i128>> + Send>(ty: &ColumnType
 }
 
 impl<T: ArrowPrimitiveType + Send, F: Fn(Cell<'_>) -> Result<T::Native, Reason> + Send> Builder for Primitives<T, F> {
+    #[inline]
     fn push(&mut self, cell: Cell<'_>) -> Result<(), Reason> {
         (self.convert)(cell).map(|value| self.values.append_value(value))
     }
@@ -119,6 +148,7 @@ fn texts(
 }
 
 impl<F: Fn(Cell<'_>) -> Result<Cow<'_, str>, Reason> + Send> Builder for Texts<F> {
+    #[inline]
     fn push(&mut self, cell: Cell<'_>) -> Result<(), Reason> {
         (self.convert)(cell).map(|text| self.values.append_value(text))
     }
@@ -128,7 +158,8 @@ impl<F: Fn(Cell<'_>) -> Result<Cow<'_, str>, Reason> + Send> Builder for Texts<F
     }
 
     fn finish(&mut self) -> ArrayRef {
-        Arc::new(self.values.finish())
+        let next = StringBuilder::with_capacity(self.values.len(), self.values.values_slice().len());
+        Arc::new(std::mem::replace(&mut self.values, next).finish())
     }
 
     fn final_type(&self) -> Option<ColumnType> {
@@ -186,8 +217,14 @@ impl Builder for BinaryBuilder {
 
 #[inline]
 pub fn text(cell: Cell<'_>) -> Result<Cow<'_, str>, Reason> {
+    match cell {
+        Cell::Text(text) | Cell::Number(text) | Cell::Json(text) => Ok(text.into()),
+        _ => spelled(cell),
+    }
+}
+
+fn spelled(cell: Cell<'_>) -> Result<Cow<'_, str>, Reason> {
     Ok(match cell {
-        Cell::Text(text) | Cell::Number(text) | Cell::Json(text) => text.into(),
         Cell::Boolean(value) => if value { "true" } else { "false" }.into(),
         Cell::Integer(value) => value.to_string().into(),
         Cell::Real(value) => format!("{value:?}").into(),

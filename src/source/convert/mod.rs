@@ -6,6 +6,7 @@ mod number;
 mod time;
 mod value;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, StringBuilder};
@@ -22,8 +23,8 @@ use crate::model::{Error, Result, Shape, Value, words};
 pub const LARGEST_VALUE: usize = 128 << 20;
 pub const TOO_LARGE: &str = "is larger than 128 MB, the most that one value may be";
 
-const BATCH_ROWS: usize = 32_768;
-const BATCH_BYTES: usize = 8 << 20;
+const BATCH_ROWS: usize = 16_384;
+const BATCH_BYTES: usize = 6 << 20;
 /// What a cell takes in a batch besides its text, at most.
 const CELL_BYTES: usize = 16;
 const EXCERPT_CHARS: usize = 80;
@@ -38,6 +39,8 @@ pub enum Cell<'a> {
     Boolean(bool),
     Integer(i64),
     Real(f64),
+    /// A date as its days since 1970, for a column of dates.
+    Day(i32),
     /// A number in its own digits, as JSON has it.
     Number(&'a str),
     Text(&'a str),
@@ -74,13 +77,16 @@ impl<'a> Cell<'a> {
     }
 }
 
-/// Builds batches in the layout of [`super::Reader::read`], a row at a time.
+/// Builds batches in the layout of [`super::Reader::read`], a row or a run of rows at a time.
 #[derive(Default)]
 pub struct Converter {
     columns: Vec<Slot>,
     problems: StringBuilder,
-    problem: Option<Problem>,
-    /// Of the batch being built: its whole rows, its size, and the cells of its last row.
+    /// Those of the open rows, by their place in the batch.
+    open_problems: BTreeMap<usize, Problem>,
+    /// How many rows are open besides the current one.
+    more_rows: usize,
+    /// Of the batch being built: its whole rows, its size, and the cells of its open rows.
     rows: usize,
     bytes: usize,
     cells: usize,
@@ -109,28 +115,35 @@ impl Converter {
         Ok(self.columns.len() - 1)
     }
 
+    /// Makes the current row a run of `rows`, at least one. Each column's cells then fill them in order.
+    pub fn open_rows(&mut self, rows: usize) {
+        self.more_rows = rows - 1;
+    }
+
     /// Sets a cell of the current row. Cells may come in any order, and one that never comes is NULL.
     #[inline]
     pub fn push(&mut self, column: usize, cell: Cell<'_>) {
         let slot = &mut self.columns[column];
-        if slot.length > self.rows {
-            return self.refuse(column, cell, "is a second value for one column");
+        let row = slot.length;
+        if row > self.rows + self.more_rows {
+            return self.refuse(row - 1, column, cell, "is a second value for one column");
         }
         slot.length += 1;
         self.cells += 1;
-        let size = cell.bytes().len();
-        let pushed = match cell {
-            Cell::Null => return slot.builder.push_null(),
-            Cell::Unreadable(_, reason) => Err(reason),
-            _ if size > LARGEST_VALUE => Err(TOO_LARGE),
-            _ => slot.builder.push(cell),
-        };
-        match pushed {
-            Ok(()) => self.bytes += size,
-            Err(reason) => {
-                slot.builder.push_null();
-                self.refuse(column, cell, reason);
-            }
+        match slot.builder.take(cell) {
+            Ok(size) => self.bytes += size,
+            Err(reason) => self.refuse(row, column, cell, reason),
+        }
+    }
+
+    /// Sets a column in all the open rows.
+    pub fn push_all(&mut self, column: usize, cells: &[Cell<'_>]) {
+        let (slot, mut refused) = (&mut self.columns[column], Vec::new());
+        slot.length += cells.len();
+        self.cells += cells.len();
+        self.bytes += slot.builder.take_all(cells, &mut refused);
+        for (at, reason) in refused {
+            self.refuse(self.rows + at, column, cells[at], reason);
         }
     }
 
@@ -153,31 +166,34 @@ impl Converter {
     }
 
     #[cold]
-    fn refuse(&mut self, column: usize, cell: Cell<'_>, reason: Reason) {
+    fn refuse(&mut self, row: usize, column: usize, cell: Cell<'_>, reason: Reason) {
         let column = self.columns[column].name.clone();
-        match &mut self.problem {
+        match self.open_problems.get_mut(&row) {
             Some(first) => first.others.push(column),
             None => {
-                self.problem =
-                    Some(Problem { column, value: cell.excerpt(), reason: reason.to_owned(), others: Vec::new() });
+                let problem = Problem { column, value: cell.excerpt(), reason: reason.to_owned(), others: Vec::new() };
+                self.open_problems.insert(row, problem);
             }
         }
     }
 
-    /// Ends the current row, and hands the batch to `sink` if it is full.
+    /// Ends the open rows, and hands the batch to `sink` if it is full.
     pub fn end_row(&mut self, sink: &mut dyn FnMut(RecordBatch) -> Result<()>) -> Result<()> {
-        self.rows += 1;
-        if std::mem::take(&mut self.cells) < self.columns.len() {
-            for slot in self.columns.iter_mut().filter(|slot| slot.length < self.rows) {
-                slot.builder.push_null();
-                slot.length += 1;
+        let (first, count) = (self.rows, 1 + std::mem::take(&mut self.more_rows));
+        self.rows += count;
+        if std::mem::take(&mut self.cells) < self.columns.len() * count {
+            for slot in &mut self.columns {
+                (slot.length..self.rows).for_each(|_| slot.builder.push_null());
+                slot.length = self.rows;
             }
         }
-        match self.problem.take() {
-            Some(problem) => self.problems.append_value(serde_json::to_string(&problem).map_err(unbuildable)?),
-            None => self.problems.append_null(),
+        for row in first..self.rows {
+            match self.open_problems.remove(&row) {
+                Some(problem) => self.problems.append_value(serde_json::to_string(&problem).map_err(unbuildable)?),
+                None => self.problems.append_null(),
+            }
         }
-        self.bytes += self.columns.len() * CELL_BYTES;
+        self.bytes += self.columns.len() * count * CELL_BYTES;
         if self.rows >= BATCH_ROWS || self.bytes >= BATCH_BYTES { self.flush(sink) } else { Ok(()) }
     }
 

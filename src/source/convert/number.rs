@@ -90,10 +90,17 @@ fn short(text: &str, scale: u8) -> Option<i128> {
 
 #[inline]
 fn scaled(cell: Cell<'_>, scale: u8) -> Result<i128, Reason> {
+    if let Cell::Text(text) | Cell::Number(text) = cell
+        && let Some(value) = short(text, scale)
+    {
+        return Ok(value);
+    }
+    scaled_exactly(cell, scale)
+}
+
+fn scaled_exactly(cell: Cell<'_>, scale: u8) -> Result<i128, Reason> {
     match cell {
-        Cell::Text(text) | Cell::Number(text) => {
-            short(text, scale).map_or_else(|| Exact::parse(text)?.scaled(scale), Ok)
-        }
+        Cell::Text(text) | Cell::Number(text) => Exact::parse(text)?.scaled(scale),
         Cell::Integer(value) => Exact { digits: value.into(), exponent: 0 }.scaled(scale),
         Cell::Boolean(value) => Exact { digits: value.into(), exponent: 0 }.scaled(scale),
         // A float stands for a decimal to 15 digits only: SQLite keeps 1.98 + 1 as 2.9799999999999995.

@@ -136,7 +136,11 @@ fn infinity(text: &str) -> Option<i8> {
 
 #[inline]
 pub fn date(cell: Cell<'_>) -> Result<i32, Reason> {
-    let Cell::Text(text) = cell else { return Err(NOT_A_DATE) };
+    let text = match cell {
+        Cell::Day(days) => return Ok(days),
+        Cell::Text(text) => text,
+        _ => return Err(NOT_A_DATE),
+    };
     match Moment::parse(text) {
         None => infinity(text).map(|sign| i32::from(sign) * i32::MAX).ok_or(NOT_A_DATE),
         Some(moment) if moment.time.unwrap_or(0) != 0 || moment.offset.unwrap_or(0) != 0 => {

@@ -1,13 +1,11 @@
 //! Values as SQL. They go as literals, since some drivers take no parameters, and others cut them.
 
-use std::fmt::Write;
-
 use jiff::civil::{Date, DateTime, Time};
 use jiff::{Timestamp, tz::TimeZone};
 
 use super::Dialect;
 use crate::model::template::{self, Kind};
-use crate::model::{ColumnType, Error, Result, Value, Variables, quote_text};
+use crate::model::{ColumnType, Error, Result, Value, Variables, quote_text, words};
 
 /// A user's SQL with its variables filled in, ready to be wrapped.
 pub fn fill(dialect: &dyn Dialect, sql: &str, variables: &Variables) -> Result<String> {
@@ -107,9 +105,5 @@ pub fn utc(instant: Timestamp) -> DateTime {
 }
 
 pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().fold(String::new(), |mut text, byte| {
-        // Writing to a string cannot fail.
-        write!(text, "{byte:02X}").ok();
-        text
-    })
+    words::hex(bytes).to_uppercase()
 }

@@ -2,7 +2,7 @@
 
 use super::Dialect;
 use crate::source::Wanted;
-use crate::source::session::{Field, Plan, Step};
+use crate::source::session::{Field, Form, Plan, Step};
 
 /// A table or view, as its source spells it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -75,6 +75,8 @@ impl<'a> Select<'a> {
         let (expressions, fields) = (columns.iter().enumerate())
             .map(|(position, wanted)| {
                 let (expression, form) = dialect.field(&wanted.column, &rows.reference(dialect, &wanted.column.name));
+                // Only a column of dates can take a number of days.
+                let form = if form == Form::Day && wanted.shape != wanted.column.shape { Form::Bare } else { form };
                 (expression, Field { wanted: wanted.clone(), position, form })
             })
             .unzip();

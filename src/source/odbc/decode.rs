@@ -1,12 +1,11 @@
 //! From a driver's bytes to cells, whether a column at a time or from packed rows.
 
-use std::borrow::Cow;
-
+use super::packed::{Packed, Span};
 use super::statement::Codec;
-use crate::model::{Error, Result, words};
+use crate::model::{ColumnType, Result, Shape, words};
 use crate::source::Summary;
-use crate::source::convert::{Cell, Converter, LARGEST_VALUE, TOO_LARGE};
-use crate::source::session::{Field, Form, SEPARATOR, Sink};
+use crate::source::convert::{Cell, Converter, TOO_LARGE};
+use crate::source::session::{Field, Form, Sink};
 
 const UNDECODABLE: &str = "is not text in the expected encoding; set the source's `encoding`";
 
@@ -24,39 +23,28 @@ impl<'a> Decoder<'a> {
     }
 
     pub fn push_bytes(&mut self, column: usize, bytes: &[u8], codec: Codec) {
-        match codec.decode(bytes) {
-            Some(text) => self.push_text(column, &text),
-            None => self.converter.push(column, Cell::Unreadable(bytes, UNDECODABLE)),
+        let field = &self.fields[column];
+        if field.form == Form::Binary {
+            return self.converter.push(column, Cell::Blob(bytes));
         }
-    }
-
-    #[inline]
-    fn push_text(&mut self, column: usize, text: &str) {
-        let cell = match self.fields[column].form {
-            Form::Padded => Cell::Text(text.trim_end_matches(' ')),
-            Form::LooseDate if self.is_zero_date(column, text) => {
-                self.zero_dates[column] += 1;
-                Cell::Null
-            }
-            Form::Hex => return self.push_hex(column, text, |bytes| Cell::Blob(bytes)),
+        let Some(text) = codec.decode(bytes) else {
+            return self.converter.push(column, Cell::Unreadable(bytes, UNDECODABLE));
+        };
+        let cell = match field.form {
+            Form::Hex => return self.push_hex(column, &text, |bytes| Cell::Blob(bytes)),
             Form::Tagged => match text.split_at_checked(1).unwrap_or_default() {
                 ("t", text) => Cell::Text(text),
                 ("h", hex) => return self.push_hex(column, hex, |bytes| Cell::utf8(bytes)),
                 ("b", hex) => return self.push_hex(column, hex, |bytes| Cell::Blob(bytes)),
                 ("i", digits) => digits.parse().map_or(Cell::Text(digits), Cell::Integer),
-                (_, digits) => digits.parse().map_or(Cell::Text(digits), Cell::Real),
+                (_, digits) => match digits.parse() {
+                    Ok(value) => return field.push_float(&mut self.converter, column, value),
+                    Err(_) => Cell::Text(digits),
+                },
             },
-            _ => Cell::Text(text),
+            _ => text_cell(field, &text, &mut self.zero_dates[column]),
         };
         self.converter.push(column, cell);
-    }
-
-    /// Read as text, such a date is kept as it is.
-    fn is_zero_date(&self, column: usize, text: &str) -> bool {
-        use crate::model::{ColumnType, Shape};
-        let bytes = text.as_bytes();
-        (bytes.get(5..7) == Some(b"00") || bytes.get(8..10) == Some(b"00"))
-            && self.fields[column].wanted.shape != Shape::Fixed(ColumnType::Text)
     }
 
     fn push_hex(&mut self, column: usize, hex: &str, cell: fn(&[u8]) -> Cell<'_>) {
@@ -67,40 +55,35 @@ impl<'a> Decoder<'a> {
         self.converter.push(column, bytes.as_deref().map_or(Cell::Unreadable(hex.as_bytes(), "is not hex"), cell));
     }
 
-    /// Takes the rows of one packed cell, and gives their number.
-    pub fn push_packed(&mut self, cell: &[u8], codec: Codec, sink: Sink<'_>) -> Result<u64> {
-        // One check of the whole cell is far cheaper than one for each field.
-        let text = Some(cell).filter(|_| codec.is_utf8()).and_then(|cell| codec.decode(cell));
-        let text = text.as_ref().map(Cow::as_ref);
-        let (mut at, mut rows) = (0, 0);
-        while at <= cell.len() {
-            for (column, field) in self.fields.iter().enumerate() {
-                let (mut start, rest) = (at, cell.get(at..).ok_or_else(garbled)?);
-                let mut length = rest.iter().position(|byte| *byte == SEPARATOR).unwrap_or(rest.len());
-                let mut absent = (length == 0).then_some(Cell::Null);
-                if !field.form.is_bare() {
-                    start += length + 1;
-                    length = count(&rest[..length]).ok_or_else(garbled)?;
-                    // The source sends only the length of a value that is past the limit.
-                    if length > largest(field.form) {
-                        (length, absent) = (0, Some(Cell::Unreadable(b"...", TOO_LARGE)));
-                    }
-                }
-                let end = start + length;
-                if cell.get(end).map_or(end != cell.len(), |byte| *byte != SEPARATOR) {
-                    return Err(garbled());
-                }
-                match (absent, text.and_then(|text| text.get(start..end))) {
-                    (Some(cell), _) => self.converter.push(column, cell),
-                    (None, Some(text)) => self.push_text(column, text),
-                    (None, None) => self.push_bytes(column, &cell[start..end], codec),
-                }
-                at = end + 1;
+    /// Takes all the rows, a column at a time, so that each type's conversion runs in a tight loop.
+    pub fn push_packed(&mut self, packed: &mut Packed, codec: Codec, sink: Sink<'_>) -> Result<()> {
+        // One check of all the bytes is far cheaper than one for each field.
+        let text = Some(&packed.bytes).filter(|_| codec.is_utf8()).and_then(|bytes| codec.decode(bytes));
+        let too_large = Cell::Unreadable(b"...", TOO_LARGE);
+        let mut cells = Vec::with_capacity(packed.rows);
+        self.converter.open_rows(packed.rows);
+        for (column, (field, spans)) in self.fields.iter().zip(&packed.columns).enumerate() {
+            if let Some(text) = text.as_deref().filter(|_| field.form != Form::Hex) {
+                cells.clear();
+                cells.extend(spans.iter().map(|span| match span {
+                    Span::Null => Cell::Null,
+                    Span::TooLarge => too_large,
+                    // A span lies between ASCII separators, so it cuts no character.
+                    Span::Bytes(range) => text_cell(field, &text[range.clone()], &mut self.zero_dates[column]),
+                }));
+                self.converter.push_all(column, &cells);
+                continue;
             }
-            self.converter.end_row(sink)?;
-            rows += 1;
+            for span in spans {
+                match span {
+                    Span::Null => self.converter.push(column, Cell::Null),
+                    Span::TooLarge => self.converter.push(column, too_large),
+                    Span::Bytes(range) => self.push_bytes(column, &packed.bytes[range.clone()], codec),
+                }
+            }
         }
-        Ok(rows)
+        packed.clear();
+        self.converter.end_row(sink)
     }
 
     pub fn finish(self, sink: Sink<'_>) -> Result<Summary> {
@@ -112,22 +95,20 @@ impl<'a> Decoder<'a> {
     }
 }
 
-/// The most bytes that a value of the largest size takes in this form.
-pub fn largest(form: Form) -> usize {
-    match form {
-        Form::Hex => LARGEST_VALUE * 2,
-        Form::Tagged => LARGEST_VALUE * 2 + 1,
-        _ => LARGEST_VALUE,
+#[inline]
+fn text_cell<'t>(field: &Field, text: &'t str, zero_dates: &mut u64) -> Cell<'t> {
+    match field.form {
+        Form::Padded => Cell::Text(&text[..text.bytes().rposition(|byte| byte != b' ').map_or(0, |last| last + 1)]),
+        Form::Day => text.parse().map_or(Cell::Text(text), Cell::Day),
+        // Read as text, such a date is kept as it is.
+        Form::LooseDate if has_zero(text) && field.wanted.shape != Shape::Fixed(ColumnType::Text) => {
+            *zero_dates += 1;
+            Cell::Null
+        }
+        _ => Cell::Text(text),
     }
 }
 
-#[inline]
-fn count(digits: &[u8]) -> Option<usize> {
-    digits
-        .iter()
-        .try_fold(0_usize, |sum, byte| sum.checked_mul(10)?.checked_add(char::from(*byte).to_digit(10)? as usize))
-}
-
-pub fn garbled() -> Error {
-    Error::failed("the driver altered a row on its way").hint("set MIRRORPOND_PLAIN_READS=1 to read column by column")
+fn has_zero(date: &str) -> bool {
+    date.get(5..7) == Some("00") || date.get(8..10) == Some("00")
 }

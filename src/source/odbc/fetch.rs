@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use super::decode::{self, Decoder};
+use super::decode::Decoder;
+use super::packed::{self, Packed};
 use super::protocol::Reply;
 use super::statement::{Buffer, Got, Statement};
 use super::worker::Output;
@@ -19,14 +20,14 @@ const PIECE_BYTES: f64 = 2e6;
 const PIECE_SECONDS: f64 = 0.5;
 const FIRST_COUNT: u64 = 4;
 const MOST_ROWS: u64 = 10_000;
-const MOST_BLOCKS: u64 = 128;
+const MOST_BLOCKS: u64 = 256;
 
 pub fn run<'c>(plan: &Plan, statement: &dyn Fn() -> Result<Statement<'c>>, output: &mut Output) -> Result<Summary> {
     // Most drivers hand over a row's cells only from left to right.
     let mut order: Vec<usize> = (0..plan.fields.len()).collect();
     order.sort_by_key(|column| plan.fields[*column].position);
-    let (decoder, buffer) = (Decoder::new(&plan.fields)?, Buffer::default());
-    let mut fetch = Fetch { plan, order, decoder, buffer, output, reported: Instant::now(), rows: 0, bytes: 0 };
+    let (decoder, packed, buffer) = (Decoder::new(&plan.fields)?, Packed::new(&plan.fields), Buffer::default());
+    let mut fetch = Fetch { plan, order, decoder, packed, buffer, output, reported: Instant::now(), rows: 0, bytes: 0 };
     for step in &plan.steps {
         match step {
             Step::Execute(sql) => statement()?.execute(sql)?,
@@ -48,6 +49,7 @@ struct Fetch<'a> {
     plan: &'a Plan,
     order: Vec<usize>,
     decoder: Decoder<'a>,
+    packed: Packed,
     buffer: Buffer,
     output: &'a mut Output,
     reported: Instant,
@@ -85,7 +87,7 @@ impl Fetch<'_> {
         let mut count = FIRST_COUNT;
         while !blocks.is_empty() {
             let end = blocks.end.min(blocks.start + count);
-            let sql = format!("{before}ctid >= '({},0)' AND ctid < '({end},0)'{after}", blocks.start);
+            let sql = format!("{before}{}, {end}{after}", blocks.start);
             count = grown(count, self.select(statement()?, &sql)?, MOST_BLOCKS);
             blocks.start = end;
         }
@@ -111,20 +113,27 @@ impl Fetch<'_> {
             }
             self.report()?;
         }
-        Ok(())
+        self.unpack(&statement)
     }
 
     fn take_packed(&mut self, statement: &mut Statement<'_>) -> Result<()> {
-        let Got::Whole(cell) = statement.text(1, &mut self.buffer, usize::MAX)? else { return Err(decode::garbled()) };
+        let Got::Whole(cell) = statement.text(1, &mut self.buffer, usize::MAX)? else { return Err(packed::garbled()) };
         self.bytes += cell.len();
-        self.rows += self.decoder.push_packed(cell, statement.codec, &mut |batch| self.output.send_batch(&batch))?;
-        Ok(())
+        self.rows += self.packed.push(cell, &self.plan.fields)?;
+        if self.packed.is_full() { self.unpack(statement) } else { Ok(()) }
+    }
+
+    fn unpack(&mut self, statement: &Statement<'_>) -> Result<()> {
+        if self.packed.rows == 0 {
+            return Ok(());
+        }
+        self.decoder.push_packed(&mut self.packed, statement.codec, &mut |batch| self.output.send_batch(&batch))
     }
 
     fn take_cells(&mut self, statement: &mut Statement<'_>) -> Result<()> {
         for &column in &self.order {
             let field = &self.plan.fields[column];
-            let (position, most) = (field.position as u16 + 1, decode::largest(field.form));
+            let (position, most) = (field.position as u16 + 1, field.form.largest());
             let in_column = |error: Error| error.context(format!("column {}", field.wanted.column.name));
             let got = match field.form {
                 Form::Double => {
@@ -145,12 +154,7 @@ impl Fetch<'_> {
                 }
                 Got::Whole(bytes) => {
                     self.bytes += bytes.len();
-                    let real = || statement.codec.decode(bytes)?.strip_prefix('r')?.parse::<f64>().ok();
-                    match (field.form, (field.form == Form::Tagged && field.forces_decimal()).then(real).flatten()) {
-                        (_, Some(value)) => field.push_float(&mut self.decoder.converter, column, value),
-                        (Form::Binary, _) => self.decoder.converter.push(column, Cell::Blob(bytes)),
-                        _ => self.decoder.push_bytes(column, bytes, statement.codec),
-                    }
+                    self.decoder.push_bytes(column, bytes, statement.codec);
                 }
             }
         }

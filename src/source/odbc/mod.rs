@@ -4,6 +4,7 @@ mod address;
 mod decode;
 mod fault;
 mod fetch;
+mod packed;
 mod process;
 mod protocol;
 mod statement;

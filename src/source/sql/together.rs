@@ -7,7 +7,7 @@ use crate::source::Summary;
 use crate::source::session::{Plan, Session, Sink};
 
 /// Lets the workers read on while the warehouse compresses what it has.
-const QUEUED_BATCHES: usize = 4;
+const QUEUED_BATCHES: usize = 8;
 
 /// Runs each plan on its session. The first failure stops them all.
 pub fn fetch(sessions: &mut [&mut dyn Session], plans: &[Plan], cancel: &Cancel, sink: Sink<'_>) -> Result<Summary> {

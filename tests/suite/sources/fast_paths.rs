@@ -20,7 +20,8 @@ fn postgres_reads_alike_on_every_path() {
         &format!(
             r"CREATE TABLE t WITH (fillfactor = 10) AS SELECT g id, nullif(g % 7, 0) i, (g / 8.0)::numeric n, g / 7.0::float8 f,
                 (ARRAY['', NULL, E'a\x1fb', E'\x1f', E'7\x1f\r\n', '🦉'])[g % 6 + 1] s, chr(65 + g % 26)::char(3) c,
-                decode(repeat('1f', g % 3), 'hex') y, to_timestamp(g * 1000.5) u, g % 2 = 0 b, to_jsonb(g) j
+                decode(repeat('1f', g % 3), 'hex') y, to_timestamp(g * 1000.5) u, g % 2 = 0 b, to_jsonb(g) j,
+                (ARRAY['1969-12-31', '0044-03-15 BC', '5874897-12-31', 'infinity', '2024-02-29'])[g % 5 + 1]::date d
               FROM generate_series(1, 24000) g;
               CREATE TABLE toasted WITH (fillfactor = 10) AS SELECT * FROM t;
               UPDATE toasted SET s = (SELECT string_agg(md5(g::text), '') FROM generate_series(1, 999) g) WHERE id = 5;
@@ -36,6 +37,26 @@ fn postgres_reads_alike_on_every_path() {
     let before = relay.connections();
     project.ok("run t");
     assert_eq!(relay.connections() - before, 2, "a large table is shared between two connections");
+}
+
+#[test]
+#[cfg_attr(not(servers), ignore = "run scripts/test")]
+fn texts_decimals_and_bad_values_stay_with_their_rows() {
+    let database = Database::new(
+        Engine::Postgres,
+        "CREATE TABLE t AS SELECT g id, CASE WHEN g % 67 > 0 THEN left(md5(g::text), g % 17) END s, DATE '1960-01-01' + g d,
+           (nullif(g % 9999, 5) / -100.0)::numeric(4,2) a, (nullif(g % 9999, 6) * -1000.01)::numeric(9,2) b,
+           (nullif(g % 9999, 7) * 1e12 + 0.01)::numeric(18,2) c, (nullif(g % 9999, 8) * -1e30)::numeric(38,2) e
+         FROM generate_series(1, 130000) g;
+         UPDATE t SET c = 'NaN' WHERE id % 40000 = 0; UPDATE t SET b = 'NaN' WHERE id = 80000",
+    );
+    let project =
+        database.project("t: {source: shop, table: t, key: id, on_bad_row: reject, types: {b: 'DECIMAL(9,2)'}}");
+    assert_eq!(project.report("run", 3)["rejected"], 3);
+    let digest = "SELECT md5(string_agg(concat_ws('|', id, coalesce(s, '?'), d, a, b, c, e), ';' ORDER BY id)) FROM t";
+    assert_eq!(project.rows(digest), database.rows(&format!("{digest} WHERE id % 40000 > 0")));
+    let rejects = project.rows("SELECT column_name FROM _mirrorpond.rejects ORDER BY 1");
+    assert_eq!(rejects, ["b", "c", "c"]);
 }
 
 #[test]

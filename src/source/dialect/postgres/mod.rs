@@ -120,6 +120,7 @@ impl Dialect for Postgres {
             ("text" | "character varying", _) => (reference.to_owned(), Form::Text),
             ("bytea", _) => (format!("encode({reference}, 'hex')"), Form::Hex),
             ("money", _) => (format!("{reference}::numeric"), Form::Bare),
+            ("date", _) => (reference.to_owned(), Form::Day),
             ("json" | "jsonb", _) => (format!("{reference}::text"), Form::Text),
             // A cast to text is not always what the type prints, and a row of NULLs is not NULL.
             (native, Shape::Fixed(ColumnType::Text)) if native != "numeric" => {

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use super::Postgres;
 use crate::model::{Result, quote_text};
-use crate::source::convert::LARGEST_VALUE;
 use crate::source::dialect::{Dialect, Select, Table};
 use crate::source::session::{Form, Plan, Session, Step};
 
@@ -15,8 +14,10 @@ const CURSOR: &str = "mirrorpond";
 const FIELDS_A_CALL: usize = 24;
 /// Each connection should have 8 MB of the table to read, to be worth its start.
 const BLOCKS_A_CONNECTION: u64 = 1024;
-/// Stands for a condition that the worker fills in. No SQL holds it.
-const GAP: &str = "\0";
+/// The server builds a larger cell in fresh pages of memory, which costs it a fifth more.
+const BLOCKS_A_CELL: u64 = 8;
+/// Names a cell's range of rows. No table is likely to have this name too.
+const RANGE: &str = "\"mirrorpond range\"";
 
 /// An ordinary table, which can be read by ranges of its blocks.
 struct Heap {
@@ -83,11 +84,19 @@ fn over_blocks(select: &Select<'_>, heap: &Heap, blocks: Range<u64>) -> Vec<Step
         let range = format!("ctid >= '({},0)' AND ctid < '({},0)'", blocks.start, blocks.end);
         return through_cursor(&packed_sql(select, &range, |row| row)).into();
     }
-    let sql = packed_sql(select, GAP, |row| format!("string_agg({row}, {SEPARATOR})")) + " HAVING count(*) > 0";
-    let (before, after) = sql.split_once(GAP).unwrap_or_default();
+    let range = format!("ctid >= {RANGE}.first AND ctid < {RANGE}.beyond");
+    let cell = packed_sql(select, &range, |row| format!("string_agg({row}, {SEPARATOR})"));
+    let before = format!(
+        "SELECT cell FROM (SELECT format('(%s,0)', b)::tid, format('(%s,0)', least(b + {BLOCKS_A_CELL}, beyond))::tid \
+         FROM (VALUES ("
+    );
+    let after = format!(
+        ")) piece(first, beyond), generate_series(first::bigint, beyond - 1, {BLOCKS_A_CELL}) b OFFSET 0) \
+         {RANGE}(first, beyond), LATERAL ({cell} HAVING count(*) > 0) cells(cell)"
+    );
     vec![
         Step::Execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off".into()),
-        Step::Blocks { before: before.to_owned(), after: after.to_owned(), blocks },
+        Step::Blocks { before, after, blocks },
     ]
 }
 
@@ -127,12 +136,19 @@ fn packed_row(fields: &[(String, Form)]) -> String {
     let calls = fields.chunks(FIELDS_A_CALL).map(|fields| {
         let (mut tests, mut quick, mut careful) = (Vec::new(), Vec::new(), Vec::new());
         for (value, form) in fields {
+            if *form == Form::Day {
+                // A number is quicker to print than a date, and shorter.
+                tests.push(format!("isfinite({value})"));
+                quick.push(format!("{value} - DATE '1970-01-01'"));
+                careful.push(value.clone());
+                continue;
+            }
             if form.is_bare() {
                 tests.push(format!("{value} IS NOT NULL"));
                 careful.push(value.clone());
             } else {
                 let length = format!("octet_length({value})");
-                let fits = format!("{length} <= {}", LARGEST_VALUE * if *form == Form::Hex { 2 } else { 1 });
+                let fits = format!("{length} <= {}", form.largest());
                 careful.extend([length.clone(), format!("CASE WHEN {fits} THEN {value} END")]);
                 tests.push(fits);
                 quick.push(length);
