@@ -8,7 +8,7 @@ use subtle::ConstantTimeEq;
 
 use super::presence::write_private;
 use crate::config::Settings;
-use crate::model::{Error, Result, Secret};
+use crate::model::{Error, Result, Secret, words};
 
 pub struct Access {
     pub token: Secret,
@@ -99,5 +99,5 @@ fn random() -> Result<Secret> {
 }
 
 fn hex(bytes: &[u8]) -> Secret {
-    Secret::new(bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>())
+    Secret::new(words::hex(bytes))
 }

@@ -1,11 +1,9 @@
 //! A parameter's bytes as a DuckDB literal. Whatever the client sent ends up inside quotes.
 
-use std::fmt::Write;
-
 use bytes::Buf;
 
 use super::encode::{EPOCH_DAYS, EPOCH_MICROSECONDS, NUMERIC_NEGATIVE, from_hex};
-use crate::model::{ColumnType, quote_text};
+use crate::model::{ColumnType, quote_text, words};
 use crate::warehouse::client::postgres::{PgType, Scalar};
 
 /// `None` if the bytes are no value of that type.
@@ -70,12 +68,7 @@ fn exact_type(number: &str) -> Option<ColumnType> {
 }
 
 fn from_binary(scalar: Scalar, bytes: &[u8]) -> Option<String> {
-    let hex = || {
-        bytes.iter().fold(String::new(), |mut hex, byte| {
-            let _ = write!(hex, "{byte:02x}");
-            hex
-        })
-    };
+    let hex = || words::hex(bytes);
     let text = match scalar {
         Scalar::Bool => (<[u8; 1]>::try_from(bytes).ok()? != [0]).to_string(),
         Scalar::Int2 => i16::from_be_bytes(bytes.try_into().ok()?).to_string(),

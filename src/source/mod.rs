@@ -2,7 +2,6 @@
 
 mod catalog;
 mod convert;
-mod crypto;
 mod dialect;
 pub mod feed;
 mod http;
@@ -13,12 +12,13 @@ mod read;
 mod session;
 mod sql;
 mod sqlite;
+mod tls;
 
 pub use catalog::{Catalog, CatalogTable, Keys};
-pub use crypto::crypto_provider;
 pub use odbc::run_worker;
 pub use probe::{Prober, Reading, dialect_of};
 pub use read::{Clock, Filter, Problem, Read, Reader, SourceColumn, Summary, Wanted};
+pub use tls::{crypto_provider, verifying_tls};
 
 use crate::config::{Source, SourceKind};
 use crate::model::{Cancel, Result};
@@ -45,4 +45,9 @@ impl Sources {
     pub fn catalog(&self, source: &Source, cancel: &Cancel) -> Result<Catalog> {
         sql::SqlReader::open(source, &self.places, cancel).map(Catalog)
     }
+}
+
+/// Whether the user has turned off packed rows, helping connections and sifting.
+pub fn reads_plainly() -> bool {
+    std::env::var_os("MIRRORPOND_PLAIN_READS").is_some_and(|value| value != "0" && !value.is_empty())
 }

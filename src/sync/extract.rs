@@ -255,11 +255,11 @@ impl<'a> Extractor<'a> {
                 let rows =
                     self.run.session.stage_query(place, &fill_variables(query, &variables)?, columns, &condition)?;
                 let fields = fields.iter().map(|field| (field.clone(), field.fixed_type().cloned())).collect();
-                return Ok(Staged { read: rows.count()?, rows, bad: None, fields, filtered: true });
+                return Ok(Staged { read: rows.count()?, rows, seen: None, bad: None, fields, filtered: true });
             }
             (None, _) => return Err(Error::usage("a transform needs a query")),
         };
-        let mut staging = Staging::new(self.run, place, fields, key, expected)?;
+        let mut staging = Staging::new(self.run, place, fields, key, expected);
         let (mut discover_except, mut known) = (self.layout.discover_except.as_deref(), self.known.as_slice());
         if keys_only {
             (staging, discover_except, known) = (staging.refusing_bad_rows(), None, &[]);

@@ -67,14 +67,17 @@ pub fn read_and_write<'a>(
     if !mirror.part.exists() && !run.is_dry() {
         run.session.create_schema(&flow.into.schema)?;
     }
-    let place = if mirror.part.exists() { Place::Temporary } else { Place::NewTable(&flow.into) };
-    let mut staged = extractor.rows(&plan.reach, place)?;
+    let mut staged = if mirror.part.exists() {
+        mirror.read_again(&mut extractor, &plan.reach)?
+    } else {
+        extractor.rows(&plan.reach, Place::NewTable(&mirror.part))?
+    };
     // Where only the rows tell the columns, a new one shows only now, and old rows need it too.
     if plan.reach != Reach::Everything && record.as_ref().is_some_and(|record| !new_columns(&staged, record).is_empty())
     {
         situation.changed = true;
         plan = plan::load(flow, scope, &situation)?;
-        staged = extractor.rows(&plan.reach, place)?;
+        staged = mirror.read_again(&mut extractor, &plan.reach)?;
     }
     run.outcome().mode = plan.mode;
     plan.escalation.into_iter().for_each(|why| run.say(why));
@@ -145,7 +148,7 @@ impl<'a> Loading<'a> {
     }
 
     fn highest_cursor(&self, ceilings: &[Value], old_mark: Option<&Value>) -> Result<Option<Value>> {
-        let rows = &self.staged.rows;
+        let rows = self.staged.all();
         let Some(column) = self.cursor() else { return Ok(None) };
         bounds::check_cursor(&column.name, &column.ty)?;
         if column.ty == ColumnType::Text

@@ -2,14 +2,17 @@
 
 mod fit;
 
+use super::bounds::Reach;
 use super::extract::Extractor;
 use super::guard::{self, Departure};
+use super::layout::{Field, Layout};
 use super::run::Run;
 use super::staging::Staged;
 use crate::config::{Flow, Origin, Write};
 use crate::model::words::{count, sample};
 use crate::model::{Column, Counts, Error, Result, Status, TableName};
-use crate::warehouse::{Condition, Part, Record, Repeats, Rows, Why};
+use crate::source::reads_plainly;
+use crate::warehouse::{Condition, Part, Place, Record, Repeats, Rows, Why};
 
 /// A write of this many rows is followed by a checkpoint.
 const BULK: u64 = 10_000;
@@ -79,6 +82,19 @@ impl<'a> Mirror<'a> {
         self.run.flow.deleted_when.clone().map_or(Condition::Nothing, Condition::Sql)
     }
 
+    /// Reads the rows in `reach`, less some that are stored as they are.
+    pub fn read_again(&self, extractor: &mut Extractor<'a>, reach: &Reach) -> Result<Staged<'a>> {
+        let Layout { fields, cursor, discover_except, .. } = &extractor.layout;
+        let is_typed = discover_except.is_none() && fields.iter().all(|field| field.fixed_type().is_some());
+        let is_keyed = self.record.is_some() && !self.part.key_names().is_empty() && !self.key_changed();
+        let mut sieve = None;
+        if *reach == Reach::Everything && is_typed && is_keyed && extractor.reader.is_some() && !reads_plainly() {
+            let columns: Vec<Column> = fields.iter().map(Field::staged).collect();
+            sieve = self.part.sieve(&columns, cursor.as_ref().map(|cursor| &*cursor.name), &self.deleted_when())?;
+        }
+        extractor.rows(reach, sieve.as_ref().map_or(Place::Temporary, Place::Sifted))
+    }
+
     /// Leaves one staged row for each key.
     pub fn settle_repeats(&self, staged: &Staged<'a>, extractor: &Extractor<'a>) -> Result<()> {
         let key: Vec<Column> =
@@ -87,6 +103,9 @@ impl<'a> Mirror<'a> {
             return Ok(());
         }
         let cursor = extractor.layout.cursor.as_ref().map(|cursor| cursor.name.as_str());
+        if let Some(seen) = &staged.seen {
+            self.part.restore_rivals(&staged.rows, seen)?;
+        }
         match staged.rows.settle_repeats(&key, cursor)? {
             Repeats::Decided(0) => {}
             Repeats::Decided(keys) => {
@@ -112,7 +131,7 @@ impl<'a> Mirror<'a> {
     pub fn note_rejects(&self, staged: &Staged<'a>, extractor: &Extractor<'a>) -> Result<()> {
         let key: Vec<&str> = extractor.layout.key.iter().map(|field| field.source_name()).collect();
         if !key.is_empty() {
-            std::iter::once(&staged.rows).chain(&staged.bad).try_for_each(|rows| self.part.clear_rejects_of(rows))?;
+            std::iter::once(staged.all()).chain(&staged.bad).try_for_each(|rows| self.part.clear_rejects_of(rows))?;
         }
         staged.bad.as_ref().map_or(Ok(()), |bad| self.part.reject(bad, &key))
     }

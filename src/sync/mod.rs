@@ -102,19 +102,19 @@ pub fn execute(context: &Context<'_>, flow: &str, task: &Task) -> Outcome {
 }
 
 fn attempt(context: &Context<'_>, name: &str, task: &Task, outcome: &RefCell<Outcome>) -> Result<()> {
-    if let Task::Purge { older_than } = task {
-        return retire::purge(context, name, *older_than, &mut outcome.borrow_mut());
-    }
-    let flow =
-        context.settings.flows.get(name).ok_or_else(|| Error::usage(format!("the config has no flow named {name}")))?;
-    let session = context.warehouse.session(context.cancel)?;
-    let run = Run::new(context, flow, task, &session, outcome);
+    let on_flow = |work: &dyn Fn(&Run<'_>) -> Result<()>| {
+        let flow = context.settings.flows.get(name);
+        let flow = flow.ok_or_else(|| Error::usage(format!("the config has no flow named {name}")))?;
+        work(&Run::new(context, flow, task, &context.warehouse.session(context.cancel)?, outcome))
+    };
     match task {
-        Task::Load { scope, .. } if matches!(flow.load, Load::Changes(_)) => changes::load(&run, scope),
-        Task::Load { scope, .. } => load::load(&run, scope),
-        Task::Sweep { .. } => sweep::sweep(&run),
-        Task::Verify { period, repair, .. } => verify::verify(&run, period, *repair),
-        Task::Undo { run: marking } => retire::undo(&run, *marking),
-        Task::Purge { .. } => Ok(()),
+        Task::Load { scope, .. } => on_flow(&|run| match run.flow.load {
+            Load::Changes(_) => changes::load(run, scope),
+            _ => load::load(run, scope),
+        }),
+        Task::Sweep { .. } => on_flow(&sweep::sweep),
+        Task::Verify { period, repair, .. } => on_flow(&|run| verify::verify(run, period, *repair)),
+        Task::Undo { run: marking } => on_flow(&|run| retire::undo(run, *marking)),
+        Task::Purge { older_than } => retire::purge(context, name, *older_than, &mut outcome.borrow_mut()),
     }
 }

@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 use super::bounds::{self, Reach};
 use super::layout::Layout;
 use crate::config::{Feed, Flow, Load, Origin, Paging, Relation, Selection, Settings, Write};
-use crate::model::{Error, Mode, Result, Scope, Shape};
+use crate::model::{Error, Mode, Result, Scope, Shape, words};
 use crate::warehouse::Record;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -172,7 +172,7 @@ pub fn has_changed(stored: &str, fingerprint: &str) -> bool {
 }
 
 pub fn hash(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+    words::hex(&Sha256::digest(bytes)[..16])
 }
 
 fn relation_facts(relation: &Relation) -> serde_json::Value {

@@ -14,6 +14,8 @@ use crate::warehouse::{Place, Rows, Stage};
 
 pub struct Staged<'a> {
     pub rows: Rows<'a>,
+    /// If `rows` lacks those that the table holds already: the key and the cursor of them all.
+    pub seen: Option<Rows<'a>>,
     /// The rows that could not be carried, with NULL in their bad cells.
     pub bad: Option<Rows<'a>>,
     /// Each staged column, with its type unless it is open and met only NULLs.
@@ -34,17 +36,11 @@ pub struct Staging<'a> {
 }
 
 impl<'a> Staging<'a> {
-    pub fn new(
-        run: &'a Run<'a>,
-        place: Place<'_>,
-        fields: &[Field],
-        key: &[Field],
-        expected: Option<u64>,
-    ) -> Result<Self> {
-        let stage = run.session.stage(place, fields.iter().map(Field::staged).collect())?;
+    pub fn new(run: &'a Run<'a>, place: Place<'_>, fields: &[Field], key: &[Field], expected: Option<u64>) -> Self {
+        let stage = run.session.stage(place, fields.iter().map(Field::staged).collect());
         let key = key.iter().filter_map(|key| fields.iter().position(|field| field.name == key.name)).collect();
         run.progress("reading", 0, expected);
-        Ok(Self { run, stage, fields: fields.to_vec(), key, on_bad_row: run.flow.on_bad_row, expected, read: 0 })
+        Self { run, stage, fields: fields.to_vec(), key, on_bad_row: run.flow.on_bad_row, expected, read: 0 }
     }
 
     /// For a read of keys: one that is unreadable would look deleted.
@@ -110,14 +106,20 @@ impl<'a> Staging<'a> {
         }
         summary.warnings.into_iter().for_each(|warning| self.run.warn(warning));
         self.run.progress("publishing", self.read, Some(self.read));
+        let seen = self.stage.seen();
         let (rows, bad) = self.stage.finish()?;
         let mut types = summary.types.into_iter();
         let fields = self.fields.into_iter().map(|field| (field, types.next().flatten())).collect();
-        Ok(Staged { rows, bad, fields, read: self.read, filtered: summary.filtered })
+        Ok(Staged { rows, seen, bad, fields, read: self.read, filtered: summary.filtered })
     }
 }
 
 impl<'a> Staged<'a> {
+    /// Every good row that came, with its key and its cursor at least.
+    pub fn all(&self) -> &Rows<'a> {
+        self.seen.as_ref().unwrap_or(&self.rows)
+    }
+
     /// In JSON a misspelled or renamed member is NULL in every row, which must not pass for data.
     pub fn require_member(&self, setting: &str, columns: &[Field]) -> Result<()> {
         let is_blank = |column: &Field| {
@@ -147,7 +149,7 @@ impl<'a> Staged<'a> {
 
     /// Those of `keys` that did not come. A rejected row still counts as present.
     pub fn lacking(&self, keys: &Rows<'a>) -> Result<Rows<'a>> {
-        self.unless_rejected(keys.except(&self.rows)?)
+        self.unless_rejected(keys.except(self.all())?)
     }
 
     pub fn unless_rejected(&self, keys: Rows<'a>) -> Result<Rows<'a>> {

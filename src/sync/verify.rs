@@ -8,7 +8,7 @@ use super::run::Run;
 use super::staging::Staged;
 use crate::model::words::{count, excerpt, number};
 use crate::model::{Counts, Differences, Error, PeriodSpec, Result, Status};
-use crate::warehouse::{Condition, Place, Why};
+use crate::warehouse::{Condition, Why};
 
 struct Verifying<'a> {
     run: &'a Run<'a>,
@@ -75,7 +75,7 @@ impl<'a> Verifying<'a> {
     }
 
     fn look(&mut self) -> Result<Staged<'a>> {
-        let mut staged = self.extractor.rows(&self.reach, Place::Temporary)?;
+        let mut staged = self.mirror.read_again(&mut self.extractor, &self.reach)?;
         self.run.progress("comparing", staged.read, Some(staged.read));
         self.mirror.fit(&mut staged)?;
         if self.reach != Reach::Everything {
@@ -104,7 +104,7 @@ impl<'a> Verifying<'a> {
         let part = &self.mirror.part;
         let live = part.count_live(&scope)?;
         let seen = part.compare(&first.rows, &deleted_when)?;
-        let absent = first.unless_rejected(part.absent_from(&first.rows, &self.expected(&scope))?)?;
+        let absent = first.unless_rejected(part.absent_from(first.all(), &self.expected(&scope))?)?;
         let suspects = seen.missing.union(&seen.cancelled)?.union(&seen.different)?.union(&absent)?;
         if self.repair {
             if self.reach == Reach::Everything {

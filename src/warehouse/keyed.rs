@@ -76,7 +76,7 @@ impl<'s> Part<'s> {
         cursor: Option<&Column>,
     ) -> Result<(Counts, Option<Rows<'s>>)> {
         if *recent == Condition::All {
-            let differs = format!("t._flow IS NULL OR NOT {}", Self::is_stored_as(rows));
+            let differs = format!("t._flow IS NULL OR NOT {}", Self::is_stored_as(&rows.names()));
             return self.write(rows, &self.judged(rows, deleted_when)?, &differs, cursor);
         }
         let changed = self.session.keep(&format!(
@@ -84,16 +84,16 @@ impl<'s> Part<'s> {
             self.judged(rows, deleted_when)?,
             self.stored(),
             recent.test()?,
-            Self::is_stored_as(rows)
+            Self::is_stored_as(&rows.names())
         ))?;
         if self.session.any(&changed)? { self.write(rows, &changed, "true", cursor) } else { Ok(Default::default()) }
     }
 
     /// Whether the stored row `t` has the values and the mark that the judged row `s` would give it.
-    fn is_stored_as(rows: &Rows<'_>) -> String {
+    pub(super) fn is_stored_as(columns: &[String]) -> String {
         format!(
             "(t._deleted_why IS NOT DISTINCT FROM if(__mp_logical, 'logical', NULL) AND {})",
-            same("s", "t", &rows.names())
+            same("s", "t", columns)
         )
     }
 

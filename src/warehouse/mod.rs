@@ -1,6 +1,7 @@
 //! All use of DuckDB.
 
 pub mod backup;
+mod batches;
 pub mod client;
 mod compare;
 mod condition;
@@ -19,6 +20,7 @@ mod rejects;
 mod repeats;
 mod rows;
 mod session;
+mod sieve;
 mod sql;
 mod stage;
 mod store;
@@ -33,6 +35,7 @@ pub use records::Record;
 pub use repeats::Repeats;
 pub use rows::Rows;
 pub use session::Session;
+pub use sieve::Sieve;
 pub use stage::{Place, Stage};
 pub use store::{Access, Warehouse};
 pub use summary::{FlowSummary, Reject};

@@ -150,18 +150,22 @@ impl<'s> Part<'s> {
         Ok(!self.exists() || !self.session.any(&self.stored())?)
     }
 
-    /// Makes the table out of rows that were staged in its place.
-    pub fn found(&mut self, rows: &Rows<'_>) -> Result<()> {
-        for (name, ty) in BOOKKEEPING {
+    /// The bookkeeping of the rows that a first load stages, to continue a select list.
+    pub(super) fn first_bookkeeping(&self) -> String {
+        let cell = |(name, ty): (&str, &str)| {
             let value = match name {
-                "_synced_at" => self.session.scalar::<String>("SELECT now()::VARCHAR").map(|now| quote_text(&now))?,
+                "_synced_at" => "now()".to_owned(),
                 "_run" => self.run.to_string(),
                 "_flow" => self.flow.clone(),
                 _ => "NULL".to_owned(),
             };
-            self.alter(&format!("ADD COLUMN {name} {ty} DEFAULT {value}"))?;
-            self.alter(&format!("ALTER {name} DROP DEFAULT"))?;
-        }
+            format!(", {value}::{ty} AS {name}")
+        };
+        BOOKKEEPING.map(cell).concat()
+    }
+
+    /// Takes the rows that were staged in its place as the table.
+    pub fn found(&mut self, rows: &Rows<'_>) -> Result<()> {
         self.columns.clone_from(&rows.columns);
         self.session.forget_dropped(&self.view)
     }

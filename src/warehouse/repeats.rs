@@ -46,7 +46,7 @@ impl Rows<'_> {
 
     /// False if each key comes once. Sorting the keys' hashes takes a fraction of the time and
     /// memory that grouping by the key does.
-    fn may_repeat(&self, keys: &str) -> Result<bool> {
+    pub(super) fn may_repeat(&self, keys: &str) -> Result<bool> {
         let rows = self.count()?;
         let passes = rows.div_ceil(HASHES_A_PASS);
         let mut hashed = 0;

@@ -1,52 +1,83 @@
 //! Staging: rows arrive in a table that no reader sees.
 
 use arrow::record_batch::RecordBatch;
-use duckdb::Appender;
 
+use super::batches::Loan;
 use super::conversion::is_lost_as;
-use super::sql::enclosed;
-use super::{Condition, Rows, Session, failpoint};
-use crate::model::{Column, Result, TableName, quote_name, quote_text};
+use super::sql::{enclosed, list, names};
+use super::{Condition, Part, Rows, Session, Sieve, failpoint};
+use crate::model::{Column, Result, quote_name, quote_text};
 
 /// The first column of a batch: NULL, or why its row could not be carried.
 pub(super) const PROBLEM: &str = "__mp_problem";
 
+/// DuckDB's row group. A commit adopts a whole one, and copies a smaller one.
+const ROWS_A_WRITE: usize = 122_880;
+const BYTES_A_WRITE: usize = 32 << 20;
+
 #[derive(Clone, Copy)]
 pub enum Place<'a> {
     Temporary,
-    /// The future table of this view, inside the run's transaction, which spares a first load
+    /// A temporary table of only the rows that pass the sieve.
+    Sifted(&'a Sieve),
+    /// The future table of this part, inside the run's transaction, which spares a first load
     /// a second copy.
-    NewTable(&'a TableName),
+    NewTable(&'a Part<'a>),
+}
+
+/// A table that is made when its first rows are written, by when most columns are known.
+struct Target {
+    table: String,
+    /// The schema of a table that is to last.
+    schema: Option<String>,
+    /// Continues each select list with the table's other columns.
+    others: String,
+    exists: bool,
 }
 
 pub struct Stage<'s> {
-    rows: Rows<'s>,
-    target: [String; 3],
-    appender: Option<Appender<'s>>,
-    has_problems: bool,
+    session: &'s Session,
+    columns: Vec<Column>,
+    good: Target,
+    bad: Target,
+    /// With the table of what it keeps of every row.
+    sieve: Option<(Sieve, Target)>,
+    waiting: Vec<RecordBatch>,
+    waiting_rows: usize,
+    waiting_bytes: usize,
+}
+
+impl Target {
+    fn new(session: &Session, place: Place<'_>) -> Self {
+        let (table, schema, others) = match place {
+            Place::Temporary | Place::Sifted(_) => (session.temporary_name(), None, String::new()),
+            Place::NewTable(part) => (part.table(), Some(part.view.schema.clone()), part.first_bookkeeping()),
+        };
+        Self { table, schema, others, exists: false }
+    }
+
+    fn write(&mut self, session: &Session, list: &str, from: &str) -> Result<()> {
+        let (table, select) = (&self.table, format!("SELECT {list}{} {from}", self.others));
+        let sql = match &self.schema {
+            _ if self.exists => format!("INSERT INTO {table} BY NAME {select}"),
+            None => format!("CREATE TEMP TABLE {table} AS {select}"),
+            Some(schema) => {
+                session.begin()?;
+                session.create_schema(schema)?;
+                format!("CREATE TABLE {table} AS {select}")
+            }
+        };
+        self.exists = true;
+        session.execute(&sql).map(drop)
+    }
 }
 
 impl Session {
-    /// Creates a table by `definition`, and gives its catalog, schema and name.
-    fn create_at(&self, place: Place<'_>, definition: &str) -> Result<([String; 3], String)> {
-        let (temporary, target) = match place {
-            Place::Temporary => ("TEMP", ["temp".to_owned(), "main".to_owned(), self.temporary_name()]),
-            Place::NewTable(view) => {
-                self.begin()?;
-                self.create_schema(&view.schema)?;
-                ("", [self.scalar("SELECT current_database()")?, view.schema.clone(), view.all().name])
-            }
-        };
-        let table = target.each_ref().map(|part| quote_name(part)).join(".");
-        self.execute(&format!("CREATE {temporary} TABLE {table} {definition}"))?;
-        Ok((target, table))
-    }
-
-    pub fn stage(&self, place: Place<'_>, columns: Vec<Column>) -> Result<Stage<'_>> {
-        let definitions: String =
-            columns.iter().map(|column| format!(", {} {}", quote_name(&column.name), column.ty)).collect();
-        let (target, table) = self.create_at(place, &format!("({PROBLEM} VARCHAR{definitions})"))?;
-        Ok(Stage { rows: Rows { session: self, table, columns }, target, appender: None, has_problems: false })
+    pub fn stage(&self, place: Place<'_>, columns: Vec<Column>) -> Stage<'_> {
+        let (good, bad) = (Target::new(self, place), Target::new(self, Place::Temporary));
+        let sieve =
+            if let Place::Sifted(sieve) = place { Some((sieve.clone(), Target::new(self, place))) } else { None };
+        Stage { session: self, columns, good, bad, sieve, waiting: Vec::new(), waiting_rows: 0, waiting_bytes: 0 }
     }
 
     /// Stages the rows of a user's query that meet `condition`. Each column comes as the query
@@ -69,57 +100,92 @@ impl Session {
             format!("CASE WHEN {} THEN {refusal} ELSE {value}::{ty} END AS {name}", is_lost_as(from, ty))
         };
         let cells = columns.iter().map(cell).collect::<Vec<_>>().join(", ");
-        let select = format!("AS FROM (SELECT {cells} FROM {}) WHERE {}", enclosed(query)?, condition.test()?);
-        let (_, table) = self.create_at(place, &select)?;
-        Ok(Rows { session: self, table, columns: columns.into_iter().map(|(_, column)| column).collect() })
+        let from = format!("FROM (SELECT {cells} FROM {}) WHERE {}", enclosed(query)?, condition.test()?);
+        let mut target = Target::new(self, place);
+        target.write(self, "*", &from)?;
+        Ok(Rows { session: self, table: target.table, columns: columns.into_iter().map(|(_, to)| to).collect() })
     }
 }
 
 impl<'s> Stage<'s> {
-    /// Adds a column that turned up in mid-read.
+    /// Adds a column that turned up in mid-read. Earlier rows have NULL in it.
     pub fn add_column(&mut self, column: Column) -> Result<()> {
-        self.flush()?;
-        self.rows.session.execute(&format!(
-            "ALTER TABLE {} ADD COLUMN {} {}",
-            self.rows.table,
-            quote_name(&column.name),
-            column.ty
-        ))?;
-        self.rows.columns.push(column);
-        Ok(())
-    }
-
-    pub fn append(&mut self, batch: RecordBatch) -> Result<()> {
-        let session = self.rows.session;
-        self.has_problems |= batch.column(0).null_count() < batch.num_rows();
-        let [catalog, schema, name] = &self.target;
-        let appender = match &mut self.appender {
-            Some(appender) => appender,
-            none => none.insert(session.connection.appender_to_catalog_and_db(name, catalog, schema)?),
-        };
-        session.run("append", || appender.append_record_batch(batch))?;
-        failpoint::reach("while-staging");
-        Ok(())
-    }
-
-    /// An appender that is merely dropped discards its error, and the rows with it.
-    fn flush(&mut self) -> Result<()> {
-        match self.appender.take() {
-            Some(mut appender) => self.rows.session.run("flush", || appender.flush()),
-            None => Ok(()),
+        for Target { table, .. } in [&self.good, &self.bad].into_iter().filter(|target| target.exists) {
+            self.session.execute(&format!(
+                "ALTER TABLE {table} ADD COLUMN {} {}",
+                quote_name(&column.name),
+                column.ty
+            ))?;
         }
+        self.columns.push(column);
+        Ok(())
+    }
+
+    pub fn append(&mut self, mut batch: RecordBatch) -> Result<()> {
+        while batch.num_rows() > 0 {
+            let taken = batch.num_rows().min(ROWS_A_WRITE - self.waiting_rows % ROWS_A_WRITE);
+            self.waiting.push(batch.slice(0, taken));
+            self.waiting_rows += taken;
+            self.waiting_bytes += bytes_of(&batch.slice(0, taken));
+            batch = batch.slice(taken, batch.num_rows() - taken);
+            if !self.columns.is_empty() && (self.waiting_rows >= ROWS_A_WRITE || self.waiting_bytes >= BYTES_A_WRITE) {
+                self.flush()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The select list over a [`Loan`] `b` of batches that have the first `known` columns.
+    fn cells(&self, known: usize) -> String {
+        let cell = |(at, Column { name, ty }): (usize, &Column)| {
+            let value = if at < known { format!("b.c{}", at + 1) } else { "NULL".to_owned() };
+            format!("{value}::{ty} AS {}", quote_name(name))
+        };
+        self.columns.iter().enumerate().map(cell).collect::<Vec<_>>().join(", ")
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        (self.waiting_rows, self.waiting_bytes) = (0, 0);
+        for batches in std::mem::take(&mut self.waiting).chunk_by(|a, b| a.schema_ref() == b.schema_ref()) {
+            let (loan, cells) = (Loan::of(batches), self.cells(batches[0].num_columns() - 1));
+            let mut from = format!("FROM {} b", loan.relation());
+            if batches.iter().any(|batch| batch.column(0).null_count() < batch.num_rows()) {
+                let bad = format!("{from} WHERE b.c0 IS NOT NULL");
+                self.bad.write(self.session, &format!("b.c0 AS {PROBLEM}, {cells}"), &bad)?;
+                from += " WHERE b.c0 IS NULL";
+            }
+            self.write_good(&format!("(SELECT {cells} {from})"), batches.iter().map(RecordBatch::num_rows).sum())?;
+            failpoint::reach("while-staging");
+        }
+        Ok(())
+    }
+
+    fn write_good(&mut self, rows: &str, count: usize) -> Result<()> {
+        let Some((sieve, seen)) = &mut self.sieve else {
+            return self.good.write(self.session, "*", &format!("FROM {rows}"));
+        };
+        seen.write(self.session, &list(&names(&sieve.kept)), &format!("FROM {rows}"))?;
+        self.good.write(self.session, "*", &format!("FROM {}", sieve.sift(self.session, rows, count as u64)?))
+    }
+
+    /// Behind a sieve, the key and the cursor of every good row. They are there once the stage is finished.
+    pub fn seen(&self) -> Option<Rows<'s>> {
+        let (sieve, Target { table, .. }) = self.sieve.as_ref()?;
+        Some(Rows { session: self.session, table: table.clone(), columns: sieve.kept.clone() })
     }
 
     /// The good rows, and the bad ones if there are any.
     pub fn finish(mut self) -> Result<(Rows<'s>, Option<Rows<'s>>)> {
         self.flush()?;
-        let Rows { session, table, columns } = &self.rows;
-        let mut bad = None;
-        if self.has_problems {
-            bad = Some(session.rows(columns, &format!("FROM {table} WHERE {PROBLEM} IS NOT NULL"))?);
-            session.execute(&format!("DELETE FROM {table} WHERE {PROBLEM} IS NOT NULL"))?;
+        if !self.good.exists {
+            self.write_good(&format!("(SELECT {} WHERE false)", self.cells(0)), 0)?;
         }
-        session.execute(&format!("ALTER TABLE {table} DROP COLUMN {PROBLEM}"))?;
-        Ok((self.rows, bad))
+        let rows = |Target { table, .. }| Rows { session: self.session, table, columns: self.columns.clone() };
+        Ok((rows(self.good), self.bad.exists.then(|| rows(self.bad))))
     }
+}
+
+/// The columns of a batch from a worker share one allocation, which each would otherwise count whole.
+fn bytes_of(batch: &RecordBatch) -> usize {
+    batch.columns().iter().map(|array| array.to_data().get_slice_memory_size().unwrap_or(BYTES_A_WRITE)).sum()
 }

@@ -2,6 +2,7 @@
 
 mod compact;
 mod copy;
+mod deferring;
 mod scratch;
 mod version;
 
@@ -12,8 +13,10 @@ use std::time::{Duration, Instant};
 use duckdb::{AccessMode, Config, Connection, InterruptHandle};
 use tempfile::TempDir;
 
+use super::batches;
 use crate::config::Settings;
 use crate::model::{Error, Result, quote_text};
+use deferring::with_deferring_threads;
 use scratch::Scratch;
 
 /// The oldest DuckDB that must open the files we write.
@@ -121,6 +124,7 @@ fn open_root(settings: &Settings, access: Access, scratch: &Scratch) -> Result<C
         version::migrate(&root, &path)?;
         root
     };
+    batches::register(&root)?;
     confine(&root, settings, scratch)?;
     Ok(root)
 }
@@ -152,6 +156,8 @@ fn config(settings: &Settings, scratch: &Scratch, mode: AccessMode) -> Result<Co
         .with("allow_community_extensions", "false")?
         .with("allow_persistent_secrets", "false")?
         .with("storage_compatibility_version", STORAGE_VERSION)?
+        // Compressing each row group as it fills keeps a load's memory low, and its pace even.
+        .with("write_buffer_row_group_count", "1")?
         .with("temp_directory", scratch.spill.to_string_lossy())?
         .max_memory(&format!("{}B", settings.memory_limit))?)
 }
@@ -159,7 +165,8 @@ fn config(settings: &Settings, scratch: &Scratch, mode: AccessMode) -> Result<Co
 fn open_file(path: &Path, config: impl Fn() -> Result<Config>) -> Result<Connection> {
     let deadline = Instant::now() + LOCK_WAIT;
     loop {
-        let refusal = match Connection::open_with_flags(path, config()?) {
+        let config = config()?;
+        let refusal = match with_deferring_threads(|| Connection::open_with_flags(path, config)) {
             Ok(connection) => return Ok(connection),
             // Its own hint fits, and the one about damage would mislead.
             Err(error) if error.to_string().contains("No space left on device") => return Err(error.into()),

@@ -5,13 +5,12 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use ureq::http::{self, HeaderMap, StatusCode};
-use ureq::tls::{PemItem, RootCerts, TlsConfig};
 use url::Url;
 
 use super::call::Call;
 use crate::config::Http;
 use crate::model::{Cancel, Error, ErrorKind, Redactor, Result, words};
-use crate::source::crypto_provider;
+use crate::source::verifying_tls;
 
 const ATTEMPTS: u32 = 5;
 /// Being asked to slow down is no fault, so it earns more patience.
@@ -39,10 +38,8 @@ pub struct Response {
 
 impl Client {
     pub fn new(source: &Http, timeout: Duration, cancel: &Cancel) -> Result<Self> {
-        let tls =
-            TlsConfig::builder().root_certs(root_certificates()?).unversioned_rustls_crypto_provider(crypto_provider());
         let config = ureq::Agent::config_builder()
-            .tls_config(tls.build())
+            .tls_config(verifying_tls()?)
             // Nothing goes to a host that the config doesn't name.
             .proxy(None)
             // ureq would carry headers such as X-Api-Key along to another origin.
@@ -210,19 +207,4 @@ fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     // By the server's own clock, if it gives it.
     let now = headers.get("date").and_then(|now| date(now.to_str().ok()?)).unwrap_or_else(jiff::Timestamp::now);
     date(text)?.duration_since(now).try_into().ok()
-}
-
-/// Mozilla's, unless `SSL_CERT_FILE` names others, as it does for OpenSSL.
-fn root_certificates() -> Result<RootCerts> {
-    let Some(file) = std::env::var_os("SSL_CERT_FILE").filter(|file| !file.is_empty()) else {
-        return Ok(RootCerts::WebPki);
-    };
-    let pem = std::fs::read(&file).map_err(|error| {
-        Error::failed(format!("cannot read {}: {error}", file.display())).hint("correct or unset SSL_CERT_FILE")
-    })?;
-    let certificates = ureq::tls::parse_pem(&pem).filter_map(|item| match item {
-        Ok(PemItem::Certificate(certificate)) => Some(certificate),
-        _ => None,
-    });
-    Ok(RootCerts::new_with_certs(&certificates.collect::<Vec<_>>()))
 }

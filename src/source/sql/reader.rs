@@ -15,10 +15,7 @@ use crate::model::{Cancel, Error, Result, Shape, Value, Variables, find_name};
 use crate::source::dialect::{self, Rows, Select, Table};
 use crate::source::places::{Place, Places};
 use crate::source::session::{Session, Sink, Step};
-use crate::source::{Clock, Filter, Read, Reader, SourceColumn, Summary, Wanted, convert};
-
-/// Turns off packed rows and helping connections.
-const PLAIN_READS: &str = "MIRRORPOND_PLAIN_READS";
+use crate::source::{Clock, Filter, Read, Reader, SourceColumn, Summary, Wanted, convert, reads_plainly};
 
 pub struct SqlReader {
     source: Source,
@@ -204,7 +201,7 @@ impl Reader for SqlReader {
         let mut select = Select {
             filters: filter::conditions(self.dialect(), &rows, read.filter)?,
             key: read.key,
-            plain: std::env::var_os(PLAIN_READS).is_some_and(|value| value != "0" && !value.is_empty()),
+            plain: reads_plainly(),
             ..Select::new(self.dialect(), &rows, read.columns)
         };
         self.fetch(read, &mut select, sink).inspect_err(|_| self.spoiled = true)

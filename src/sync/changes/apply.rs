@@ -91,7 +91,7 @@ fn fit<'a>(run: &Run<'a>, mirror: &mut Mirror<'a>, source: &Source<'a>, staged: 
     let lacking: Vec<Column> = lacking.map(|field| field.staged()).collect();
     if is_new {
         columns.extend(lacking);
-        let (empty, _) = run.session.stage(Place::NewTable(&run.flow.into), columns)?.finish()?;
+        let (empty, _) = run.session.stage(Place::NewTable(&mirror.part), columns).finish()?;
         mirror.part.found(&empty)?;
         return mirror.part.forget_bookkeeping();
     }

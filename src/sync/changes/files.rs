@@ -57,7 +57,7 @@ impl<'a> Reading<'a> for FileFeed<'a> {
             discover_except: layout.discover_except.as_deref(),
             keeps_bad_lines: run.flow.on_bad_row == OnBadRow::Reject,
         };
-        let mut stage = run.session.stage(Place::Temporary, feed::header())?;
+        let mut stage = run.session.stage(Place::Temporary, feed::header());
         let (mut staged_slots, mut rows, mut bytes) = (0, 0, 0);
         run.progress("reading", 0, None);
         let mut delivery = self.pass(last, |files| {
@@ -85,7 +85,7 @@ impl<'a> Reading<'a> for FileFeed<'a> {
             stage.add_column(slot_column(index, slot))?;
         }
         let (rows, bad) = stage.finish()?;
-        let mut staged = Staged { rows, bad, fields: Vec::new(), read: delivery.lines, filtered: true };
+        let mut staged = Staged { rows, seen: None, bad, fields: Vec::new(), read: delivery.lines, filtered: true };
         for (column, field) in fields.into_iter().enumerate() {
             unite(&mut staged, &delivery, column, field)?;
         }

@@ -153,7 +153,7 @@ impl<'a> Log<'a> {
             key: std::slice::from_ref(&position.wanted),
             discover_except: None,
         };
-        let mut stage = run.session.stage(Place::Temporary, self.fields.iter().map(Field::staged).collect())?;
+        let mut stage = run.session.stage(Place::Temporary, self.fields.iter().map(Field::staged).collect());
         let (mut rows, mut bytes) = (0, 0);
         let summary = reader.read(&read, &mut |batch| {
             rows += batch.num_rows() as u64;
@@ -221,7 +221,7 @@ impl<'a> Reading<'a> for TableFeed<'a> {
         }
         let (rows, bad) = look.sightings.split()?;
         let fields = log.fields.iter().cloned().zip(look.types.iter().cloned()).take(log.row_width).collect();
-        let staged = Staged { rows, bad, fields, read: look.rows, filtered: true };
+        let staged = Staged { rows, seen: None, bad, fields, read: look.rows, filtered: true };
         let intake = Intake { staged, files: Vec::new(), bytes: look.bytes, in_order: false };
         self.last = Some(look);
         Ok(intake)

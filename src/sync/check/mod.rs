@@ -22,10 +22,10 @@ use crate::model::{Cancel, Column, ColumnType, Error, Outcome, Period, Result, S
 use crate::source::{Catalog, Sources};
 use crate::warehouse::{Access, Place, Warehouse};
 
-/// What was found of one source or flow.
+/// What was found of one source, flow or added schedule.
 #[derive(Serialize)]
 pub struct Finding {
-    /// `source` or `flow`.
+    /// `source`, `flow` or `schedule`.
     pub kind: &'static str,
     pub name: String,
     pub summary: String,
@@ -156,7 +156,7 @@ fn make_empty_table(run: &Run<'_>, mut mirror: Mirror<'_>, columns: Vec<Column>)
             }
         }
     } else {
-        let (rows, _) = run.session.stage(Place::NewTable(&run.flow.into), columns)?.finish()?;
+        let (rows, _) = run.session.stage(Place::NewTable(&mirror.part), columns).finish()?;
         mirror.part.found(&rows)?;
     }
     mirror.part.count_live(&mirror.deleted_when()).map_err(|error| error.context("deleted_when"))?;

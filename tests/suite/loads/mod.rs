@@ -8,6 +8,7 @@ mod failures;
 mod history;
 mod keys;
 mod model;
+mod rereads;
 mod shared_tables;
 mod transforms;
 mod variables;

@@ -219,7 +219,7 @@ fn a_large_first_load_loses_no_row_to_a_kill() {
 fn only_the_commit_makes_a_table_new() {
     let mut stories = vec![[
         (Creation, "while-migrating"),
-        (FirstLoad, "after-alter"),
+        (FirstLoad, "while-staging"),
         (Incremental, "while-staging"),
         (Drift, "after-commit"),
         (FullLoad, "before-commit"),

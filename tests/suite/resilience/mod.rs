@@ -1,9 +1,10 @@
-//! Kills, full disks and growth. `scripts/torture` runs these tests at full size.
+//! Kills, full disks, lost sources and growth. `scripts/torture` runs these tests at full size.
 #![cfg(target_os = "linux")]
 
 mod disk;
 mod growth;
 mod kills;
+mod link;
 mod restart;
 mod snapshot;
 

@@ -41,22 +41,6 @@ fn ended(run: Child) -> Output {
 
 #[test]
 #[cfg_attr(not(servers), ignore = "run scripts/test")]
-fn a_silent_link_fails_the_run_at_the_timeout_and_changes_nothing() {
-    for engine in [Engine::Postgres, Engine::Mariadb] {
-        let database = many_rows(engine);
-        let (relay, source) = database.relayed();
-        let config = |timeout| format!("sources: {{shop: {{{source}, timeout: {timeout}}}}}\nflows: {{{FLOW}}}");
-        let project = Project::new(&config("10m"));
-        project.ok("run");
-        relay.go_silent_after(100_000);
-        project.configure(&config("2s"));
-        project.cli("run").exits(1).says("no progress for 2s");
-        assert_eq!(project.row("SELECT count(*) FROM t"), "20000");
-    }
-}
-
-#[test]
-#[cfg_attr(not(servers), ignore = "run scripts/test")]
 fn rows_that_trickle_count_as_progress() {
     let database = Database::new(
         Engine::Postgres,
