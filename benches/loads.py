@@ -10,7 +10,7 @@ from typing import Any
 import duckdb
 import lineitem
 import peers
-from measure import Measured, Project, expect, measure, median
+from measure import Measured, Project, expect, measure, median, middle
 from relay import Relay
 from servers import Server, serve
 
@@ -57,11 +57,11 @@ def compare_first_loads(bench: Bench, kind: str, rivals: list[str]) -> None:
                 expect(name, list(warehouse.execute(lineitem.totals(table)).fetchall()[0]), expected)
             return measured
 
-        own = median(bench.repeats, ours)
+        # In turns, so that a change in the machine's speed meets all of them alike.
+        rounds = [[ours(), *map(theirs, rivals)] for _ in range(bench.repeats)]
+        own, *others = (middle(runs) for runs in zip(*rounds, strict=True))
         print(f"first load from {kind}, mirrorpond: {own}")
-        for name in rivals:
-            runs = [theirs(name) for _ in range(bench.repeats)]
-            rival = median(bench.repeats, runs.pop)
+        for name, rival in zip(rivals, others, strict=True):
             print(f"first load from {kind}, {name}: {rival}; mirrorpond is {rival.seconds / own.seconds:.2f} times as fast")
 
 
@@ -125,6 +125,7 @@ def sweep(bench: Bench) -> None:
         # A hand-written key query is always read whole.
         listing: dict[str, Any] = {"sweep": {"query": f"SELECT {key} FROM swept"}}
         by_ranges = median(bench.repeats, lambda: swept(server.port))
+        bare = median(bench.repeats, lambda: Measured(peers.read_keys(server, "swept"), 0))
         by_list = median(bench.repeats, lambda: swept(server.port, **listing))
         swept(relay.port)
         few = relay.take()
@@ -133,7 +134,8 @@ def sweep(bench: Bench) -> None:
         check(project, source_totals(server, "swept"))
         print(f"sweep by the key list: {by_list}, {many / 1e6:.1f} MB sent")
         print(f"sweep by ranges: {by_ranges}, {few / 1e6:.2f} MB sent")
-        print(f"ranges send {few / many:.2%} of the bytes, and are {by_list.seconds / by_ranges.seconds:.1f} times as fast")
+        print(f"only reading the key list: {bare.seconds:.2f} s")
+        print(f"ranges send {few / many:.2%} of the bytes, and are {bare.seconds / by_ranges.seconds:.1f} times as fast as that")
 
 
 def scale(bench: Bench) -> None:

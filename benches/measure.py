@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -62,10 +62,13 @@ def measure(command: list[str], cwd: Path) -> Measured:
     return Measured(seconds, peak / 1e6, printed)
 
 
-def median(repeats: int, once: Callable[[], Measured]) -> Measured:
+def middle(runs: Sequence[Measured]) -> Measured:
     """The median time, with the highest memory."""
-    runs = [once() for _ in range(repeats)]
     return Measured(statistics.median(run.seconds for run in runs), max(run.megabytes for run in runs))
+
+
+def median(repeats: int, once: Callable[[], Measured]) -> Measured:
+    return middle([once() for _ in range(repeats)])
 
 
 def expect(what: str, found: object, expected: object) -> None:

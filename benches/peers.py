@@ -1,23 +1,40 @@
 """Other ways to load lineitem into `peer.duckdb`. Each runs as a process of its own: peers.py NAME KIND PORT TABLE"""
 
+import importlib
 import os
 import sys
+import time
 from pathlib import Path
+from typing import Any
 
-from lineitem import COLUMNS, NAMES
+from lineitem import COLUMNS, KEY, NAMES
 from servers import Server
 
 FILE = "peer.duckdb"
 
 
-def arrow_odbc(server: Server, table: str) -> None:
-    import duckdb
-    import pyarrow
+def batches(server: Server, query: str) -> Any:
     from arrow_odbc import read_arrow_batches_from_odbc
 
     # Without these options psqlodbc holds the whole result in memory.
     streaming = ";UseDeclareFetch=1;Fetch=10000" if server.kind == "postgres" else ""
-    reader = read_arrow_batches_from_odbc(f"SELECT {NAMES} FROM {table}", server.odbc() + streaming)
+    return read_arrow_batches_from_odbc(query, server.odbc() + streaming)
+
+
+def read_keys(server: Server, table: str) -> float:
+    """The seconds that arrow-odbc takes to fetch the keys and drop them, once it is imported."""
+    importlib.import_module("arrow_odbc")
+    started = time.perf_counter()
+    for _ in batches(server, f"SELECT {', '.join(KEY)} FROM {table}"):
+        pass
+    return time.perf_counter() - started
+
+
+def arrow_odbc(server: Server, table: str) -> None:
+    import duckdb
+    import pyarrow
+
+    reader = batches(server, f"SELECT {NAMES} FROM {table}")
     with duckdb.connect(FILE) as warehouse:
         warehouse.register("batches", pyarrow.RecordBatchReader.from_batches(reader.schema, reader))
         warehouse.execute(f"CREATE TABLE {table} AS FROM batches")
