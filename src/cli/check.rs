@@ -3,7 +3,9 @@
 use super::{Exit, Invocation, output, signals};
 use crate::model::Result;
 use crate::model::words::count;
-use crate::sync::{self, Finding};
+use crate::scheduler;
+use crate::state::State;
+use crate::sync::Finding;
 
 #[derive(clap::Args)]
 pub struct Args {}
@@ -11,7 +13,7 @@ pub struct Args {}
 pub fn run(_args: Args, invocation: &Invocation) -> Result<Exit> {
     let settings = invocation.settings()?;
     let (mut errors, mut warnings) = (0, 0);
-    sync::check(&settings, &signals::cancel(), &mut |finding| {
+    scheduler::check(&settings, &State::open_if_present(&settings)?, &signals::cancel(), &mut |finding| {
         errors += u64::from(finding.error.is_some());
         warnings += finding.warnings.len() as u64;
         if invocation.json { output::json(&finding) } else { print(&finding) }

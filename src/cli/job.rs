@@ -33,7 +33,7 @@ pub fn printed(settings: &Settings, job: &Job, json: bool) -> Result<(Exit, Vec<
 /// Runs a job and prints nothing. The warehouse is closed again when it returns.
 pub fn execute(settings: &Settings, job: &Job, tell: &mut dyn FnMut(Event)) -> Result<Ending> {
     if let Some(remote) = Remote::find(settings)? {
-        remote.require_config(settings)?;
+        remote.require_config(&settings.path)?;
         return follow(&remote, job, tell);
     }
     let runner = Runner::open(settings)?;

@@ -22,7 +22,7 @@ pub fn run(Args { command: Command::Test { schedule } }: Args, invocation: &Invo
     let (settings, target) = (invocation.settings()?, ProbeTarget::Schedule(schedule));
     let report: ProbeReport = match Remote::find(&settings)? {
         Some(remote) => {
-            remote.require_config(&settings)?;
+            remote.require_config(&settings.path)?;
             remote.post("/probes/test", &target)?.json()?
         }
         None => try_probe(&settings, &State::open_if_present(&settings)?, &target, &signals::cancel())?,

@@ -78,8 +78,8 @@ impl Remote {
     }
 
     /// Fails if `serve` would run the flows of another file that shares this `data_dir`.
-    pub fn require_config(&self, settings: &Settings) -> Result<()> {
-        if self.serves(&settings.path) {
+    pub fn require_config(&self, config: &Path) -> Result<()> {
+        if self.serves(config) {
             return Ok(());
         }
         Err(Error::usage(format!("serve holds this data_dir with another config, {}", self.address.config.display()))

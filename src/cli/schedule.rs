@@ -2,9 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::remote::{Place, Remote, escaped};
+use super::remote::{Place, escaped};
 use super::{Exit, Invocation, output, wording};
-use crate::config::Settings;
 use crate::model::{Error, Result, Status};
 use crate::scheduler::catalog::{self, Edit, ProbeState, ScheduleStatus};
 use crate::state::State;
@@ -58,21 +57,28 @@ pub fn run(args: Args, invocation: &Invocation) -> Result<Exit> {
         Command::Pause { name } => (name, Edit::Pause, "paused"),
         Command::Resume { name } => (name, Edit::Resume, "resumed"),
     };
-    let status = apply(&invocation.settings()?, &name, &edit)?;
+    let status = apply(invocation, &name, &edit)?;
     if invocation.json {
         output::json(&status);
     } else {
         output::line(format_args!("{done} the schedule {}", status.name));
     }
+    if status.when.is_empty() && matches!(edit, Edit::Add(_) | Edit::AddOrReplace(_)) {
+        let name = crate::model::words::shell_word(&status.name);
+        output::note(format_args!(
+            "it has no --cron, --every or --probe, so only this starts it: mirrorpond run --schedule {name}"
+        ));
+    }
     Ok(Exit::Success)
 }
 
-fn apply(settings: &Settings, name: &str, edit: &Edit) -> Result<ScheduleStatus> {
+fn apply(invocation: &Invocation, name: &str, edit: &Edit) -> Result<ScheduleStatus> {
     catalog::check_name("schedule", name)?;
-    let Some(remote) = Remote::find(settings)? else {
-        return catalog::edit(settings, &State::open(settings)?, name, edit);
+    let remote = match invocation.place()? {
+        Place::Here(settings) => return catalog::edit(&settings, &State::open(&settings)?, name, edit),
+        Place::Served(remote) => remote,
     };
-    remote.require_config(settings)?;
+    remote.require_config(&invocation.config)?;
     let path = format!("/schedules/{}", escaped(name));
     match edit {
         Edit::Add(definition) => remote.post("/schedules", &json!({"name": name, "definition": definition})),

@@ -2,6 +2,7 @@
 
 mod batch;
 pub mod catalog;
+mod check;
 mod due;
 mod event;
 mod job;
@@ -21,6 +22,7 @@ mod watch;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use check::check;
 pub use event::{Ending, Event};
 pub use job::Job;
 pub use jobs::ActiveJob;

@@ -7,12 +7,11 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use ureq::tls::TlsConfig;
 
 use super::{Job, lock};
 use crate::config::Settings;
 use crate::model::{Cancel, Error, Result, Secret, Status};
-use crate::source::crypto_provider;
+use crate::source::verifying_tls;
 use crate::state::{Run, State};
 use crate::sync::run_command;
 
@@ -28,6 +27,7 @@ pub struct Notice {
     message: Option<String>,
     flow: Option<String>,
     run: Option<Run>,
+    schedule: Option<String>,
     at: Timestamp,
 }
 
@@ -40,9 +40,14 @@ pub struct Notifier {
 }
 
 impl Notice {
-    pub fn of(subject: String, error: Option<String>) -> Self {
+    fn of(subject: String, error: Option<String>) -> Self {
         let status = if error.is_some() { Status::Failed } else { Status::Success };
-        Self { subject, status, message: error, flow: None, run: None, at: Timestamp::now() }
+        Self { subject, status, message: error, flow: None, run: None, schedule: None, at: Timestamp::now() }
+    }
+
+    /// For a subject that is a schedule, its probe or one of its steps.
+    pub fn of_schedule(name: &str, subject: String, error: Option<String>) -> Self {
+        Self { schedule: Some(name.to_owned()), ..Self::of(subject, error) }
     }
 
     /// Each kind of run is a subject of its own, or frequent loads would announce that a held sweep had recovered.
@@ -59,6 +64,7 @@ impl Notice {
             status,
             flow: Some(flow.to_owned()),
             run: run.cloned(),
+            schedule: run.and_then(|run| run.schedule.clone()),
             ..Self::of(format!("{kind} of {flow}"), message)
         })
     }
@@ -70,7 +76,7 @@ impl Notice {
     }
 
     fn payload(&self, previous: Status) -> Value {
-        let Self { subject, status, message, flow, run, at } = self;
+        let Self { subject, status, message, flow, run, schedule, at } = self;
         let event = if *status == Status::Success { "recovered".to_owned() } else { status.to_string() };
         let detail = message.as_ref().filter(|_| *status != Status::Success).map(|message| format!(": {message}"));
         json!({
@@ -83,7 +89,7 @@ impl Notice {
             "flow": flow,
             "mode": run.as_ref().map(|run| run.mode),
             "run": run.as_ref().map(|run| run.run),
-            "schedule": run.as_ref().and_then(|run| run.schedule.as_ref()),
+            "schedule": schedule,
             "at": at,
         })
     }
@@ -185,10 +191,9 @@ fn deliver(settings: &Settings, notice: &Notice, state: &State) -> Result<()> {
 }
 
 fn post(url: &Secret, payload: &Value) -> Result<()> {
-    let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(crypto_provider());
     let config =
         ureq::Agent::config_builder().timeout_global(Some(TIME_LIMIT)).max_redirects(0).http_status_as_error(false);
-    let agent = config.proxy(None).tls_config(tls.build()).build().new_agent();
+    let agent = config.proxy(None).tls_config(verifying_tls()?).build().new_agent();
     // The library's own messages may quote the address, which is a secret.
     let problem = match agent.post(url.expose()).content_type("application/json").send(payload.to_string()) {
         Ok(response) if response.status().is_success() => return Ok(()),

@@ -33,7 +33,8 @@ impl Plan {
                     Scope::Window(_) => {
                         choose(settings, &flows, "has a window_column, which a period needs", has_window)?
                     }
-                    _ => choose(settings, &flows, "is configured", |_| true)?,
+                    Scope::Full => choose(settings, &flows, "has a table to read in full", has_table)?,
+                    Scope::Configured => choose(settings, &flows, "is configured", |_| true)?,
                 };
                 (flows, Task::Load { scope, force, dry_run })
             }

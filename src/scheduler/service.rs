@@ -124,7 +124,9 @@ impl Scheduler {
         let mut old = std::mem::take(&mut board.watches);
         for Entry { stored, schedule } in entries.into_iter().filter(|entry| !entry.stored.paused) {
             let unusable = schedule.as_ref().err().map(ToString::to_string);
-            self.runner.notifier.send(&settings, Notice::of(format!("schedule {}", stored.name), unusable));
+            self.runner
+                .notifier
+                .send(&settings, Notice::of_schedule(&stored.name, format!("schedule {}", stored.name), unusable));
             match schedule {
                 Ok(schedule) => {
                     let mut watch = old.remove(&stored.name).unwrap_or_default();
@@ -197,7 +199,10 @@ impl Scheduler {
                     tracing::warn!("the probe of {name} failed, and will try again: {error}");
                 }
                 if failures >= PROBE_FAILURES_TO_NOTIFY || (failures == 0 && was_failing) {
-                    scheduler.runner.notifier.send(&settings, Notice::of(format!("probe of {name}"), error.cloned()));
+                    scheduler
+                        .runner
+                        .notifier
+                        .send(&settings, Notice::of_schedule(&name, format!("probe of {name}"), error.cloned()));
                 }
                 was_failing = failures > 0;
 

@@ -24,7 +24,9 @@ impl Work {
         for step in &schedule.steps {
             let ended = match &step.action {
                 Action::Flow { flow, task } if ending.went_through() => self.run_flow(flow, task, &mut tell),
-                Action::Export { dir, format } if ending.went_through() => self.export(dir, *format, &mut tell),
+                Action::Export { dir, format } if ending.went_through() => {
+                    self.export(&schedule.name, dir, *format, &mut tell)
+                }
                 Action::Flow { flow, .. } => {
                     tell(Event::Skipped { flow: flow.clone(), message: "an earlier step stopped the schedule".into() });
                     continue;
@@ -44,14 +46,15 @@ impl Work {
         ending
     }
 
-    fn export(&self, dir: &Path, format: ExportFormat, tell: &mut dyn FnMut(Event)) -> Ending {
+    fn export(&self, schedule: &str, dir: &Path, format: ExportFormat, tell: &mut dyn FnMut(Event)) -> Ending {
         let error = contain(|| self.runner.warehouse.export(dir, format, &self.cancel).map(drop)).err();
         match &error {
             Some(error) => tracing::warn!(target: "runs", "export to {}: failed: {error}", dir.display()),
             None => tracing::info!(target: "runs", "export to {}: success", dir.display()),
         }
         let status = if error.is_some() { Status::Failed } else { Status::Success };
-        self.notify(Some(Notice::of(format!("export to {}", dir.display()), error.as_ref().map(ToString::to_string))));
+        let subject = format!("export to {}", dir.display());
+        self.notify(Some(Notice::of_schedule(schedule, subject, error.as_ref().map(ToString::to_string))));
         tell(Event::Exported { dir: dir.to_owned(), error });
         status.into()
     }

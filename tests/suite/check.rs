@@ -77,3 +77,12 @@ fn a_missing_driver_lists_those_installed() {
     assert_eq!(report.json_lines()[0]["name"], "erp");
     assert!(!report.text().contains("hunter2"));
 }
+
+#[test]
+fn an_added_schedule_counts_until_it_loses_its_flow() {
+    let project = Project::on_sqlite(TABLE, "t: {source: shop, table: t, key: id, load: incremental, cursor: id}");
+    project.cli("schedule add extra t:sweep").exits(0).says("only this starts it: mirrorpond run --schedule extra");
+    project.cli("check").exits(0).says("schedule extra: t (sweep)").says("all is well");
+    project.set_flows("renamed: {source: shop, table: t}");
+    project.cli("check").exits(1).says("schedule extra: failed");
+}

@@ -8,7 +8,7 @@ use super::Shared;
 use crate::config::{DialectName, Source, SourceKind};
 use crate::console::{ApiError, ApiResult};
 use crate::model::{Error, RunId, StopOnDrop};
-use crate::scheduler::{Overview, RunDetail, redacted};
+use crate::scheduler::{self, Overview, RunDetail, redacted};
 use crate::source::dialect_of;
 use crate::state::{Run, RunFilter};
 use crate::sync;
@@ -48,7 +48,7 @@ pub async fn check(app: Shared) -> ApiResult<Json<Vec<sync::Finding>>> {
     let cancel = connected.cancel();
     app.blocking(move |app| {
         let mut findings = Vec::new();
-        sync::check(&app.settings(), &cancel, &mut |finding| findings.push(finding))?;
+        scheduler::check(&app.settings(), &app.state, &cancel, &mut |finding| findings.push(finding))?;
         Ok(Json(findings))
     })
     .await

@@ -65,7 +65,8 @@ fn no_matching_file_is_a_warning() {
     assert_says(&t.ok("run"), "no file matches trail/*.jsonl");
     t.feed(&[insert(1, row(10, "a", "b")), insert(2, row(9, "a", "b"))], 0);
     assert_eq!(t.live(), ["9,a,b", "10,a,b"]);
-    assert_says(&t.report("run --full", 2), "no table to read");
+    assert_says(&t.report("run t --full", 2), "no table to read");
+    t.cli("run --full").exits(2).says("no flow has a table to read in full");
 }
 
 #[test]

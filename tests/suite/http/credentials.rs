@@ -81,6 +81,12 @@ fn https_needs_a_trusted_certificate_and_never_falls_back_to_http() {
     trusting().exits(0);
     assert_eq!(ids(&project), "1");
 
+    let failing = "sources: {shop: {sqlite: missing.db}}\nflows: {t: {source: shop, table: t}}";
+    let notifying = Project::new(&format!("{failing}\nnotify: {{webhook: '{}'}}", server.url));
+    notifying.cli("run").exits(1).says("the webhook could not be reached");
+    let output = notifying.command(&["run"]).env("SSL_CERT_FILE", keys.path("cert.pem")).output().unwrap();
+    assert!(!Output::from(output).exits(1).text().contains("webhook"));
+
     let plain = Server::new(|_| ok("[]"));
     let location = format!("Location: {}", plain.url);
     server.answer(move |_| reply(302, &[&location], ""));

@@ -82,6 +82,7 @@ fn a_probe_that_keeps_failing_is_told_of() {
     project.sqlite("CREATE TABLE late AS SELECT 1 AS n");
     wait_until("the recovery is told", || hook.told().len() > 1);
     assert_eq!(hook.told(), ["probe of fresh failed", "probe of fresh recovered"]);
+    assert_eq!(hook.received.lock().unwrap()[0]["schedule"], "fresh");
 }
 
 #[cfg(unix)]

@@ -32,6 +32,7 @@ fn an_invalid_config_is_reported_and_the_last_good_one_goes_on() {
     assert!(served.log().contains("last good config"));
     let before = ended_runs(&served, "b", 0).len();
     assert_eq!(ended_runs(&served, "b", before + 2)[before + 1]["status"], "success");
+    assert_eq!(project.ok("schedule pause often")["paused"], true);
     reconfigure(&project, &[B], often);
     assert!(project.ok("status")["config"]["error"].is_null());
 }
