@@ -1,14 +1,14 @@
 //! The one way to run a flow: take its table, number the run, do it, and log it.
 
 use std::cell::RefCell;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::jobs::{Jobs, Listing};
 use super::notify::{Notice, Notifier};
 use super::plan::Plan;
 use super::tables::Tables;
-use super::{Ending, Event, Job, contain};
+use super::{Ending, Event, Job, contain, lock};
 use crate::config::Settings;
 use crate::model::{Cancel, Outcome, Result, Status, Task};
 use crate::source::Sources;
@@ -25,6 +25,8 @@ pub struct Runner {
     pub jobs: Jobs,
     sources: Sources,
     tables: Tables,
+    /// Runs whose end could not be logged, as on a full disk.
+    unlogged: Mutex<Vec<Run>>,
     // Released before the warehouse, so that whoever waited for the warehouse finds it free.
     _claim: Lock,
     pub warehouse: Arc<Warehouse>,
@@ -67,6 +69,7 @@ impl Runner {
             jobs: Jobs::default(),
             sources: Sources::default(),
             tables: Tables::default(),
+            unlogged: Mutex::default(),
             _claim: claim,
             warehouse,
         }))
@@ -149,7 +152,7 @@ impl Work {
     }
 
     fn hold_and_run(&self, flow: &str, task: &Task, job: &Job, tell: &mut dyn FnMut(Event)) -> Result<(Run, Outcome)> {
-        let Runner { state, warehouse, sources, tables, .. } = &*self.runner;
+        let Runner { state, warehouse, sources, tables, unlogged, .. } = &*self.runner;
         let (settings, cancel) = (&*self.settings, &self.cancel);
         let table = settings.flows.get(flow).filter(|_| !matches!(task, Task::Purge { .. })).map(|flow| &flow.into);
         let _hold = tables.hold(table, cancel, || tell(Event::Waiting { flow: flow.to_owned() }))?;
@@ -158,6 +161,7 @@ impl Work {
         let mode = sync::mode_of(settings, flow, task);
         let (reason, schedule) = (&self.reason, self.schedule.as_deref());
         let new = NewRun { flow, mode, dry_run: job.is_dry_run(), reason, schedule, job: serde_json::json!(job) };
+        lock(unlogged).retain(|run| state.end_run(run).is_err());
         let mut run = state.begin_run(&new, warehouse.highest_run()?)?;
         tracing::debug!(target: "runs", "run {}: {mode} of {flow} began ({reason})", run.run);
         tell(Event::Started { run: run.run, flow: flow.to_owned(), mode });
@@ -179,8 +183,19 @@ impl Work {
         // The rows are committed by now, so a log that cannot be written must not fail the run.
         if let Err(error) = state.end_run(&run) {
             run.warnings.push(format!("the run log was not written: {error}"));
+            lock(unlogged).push(run.clone());
         }
+        give_back_memory();
         Ok((run, outcome))
+    }
+}
+
+/// glibc keeps what each thread has freed, so a `serve` would stay as large as all its largest runs.
+fn give_back_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: the call only releases memory that is free.
+    unsafe {
+        libc::malloc_trim(0);
     }
 }
 

@@ -130,3 +130,16 @@ fn serve_outlives_a_full_disk() {
         assert_no_scratch(&disk.project);
     });
 }
+
+#[test]
+fn the_end_of_a_run_is_logged_once_there_is_room() {
+    let project = Project::on_sqlite("CREATE TABLE t AS SELECT 1 id", "t: {source: shop, table: t}");
+    let served = Served::start(&project);
+    let state = rusqlite::Connection::open(project.path("data/state.sqlite")).unwrap();
+    state.execute_batch("CREATE TRIGGER no_room BEFORE UPDATE ON runs BEGIN SELECT RAISE(ABORT, 'full'); END").unwrap();
+    project.cli("run").exits(0).says("the run log was not written");
+    state.execute_batch("DROP TRIGGER no_room").unwrap();
+    project.ok("run");
+    let first = &served.get("/runs")[1];
+    assert!(first["status"] == "success" && first["inserted"] == 1, "{first}");
+}
