@@ -10,7 +10,7 @@ use super::{append_config, names_in, shop};
 use crate::support::served::Served;
 use crate::support::wait_until;
 
-const ENDLESS: &str = "SELECT count(*) FROM range(100000000000000) t(i) WHERE i % 7 = 9";
+const ENDLESS: &str = "SELECT count(*) FROM range(100000000000000) t(i) WHERE hash(i) = 9";
 
 fn pretty(value: &serde_json::Value) -> String {
     serde_json::to_string_pretty(value).unwrap()
