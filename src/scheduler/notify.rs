@@ -191,9 +191,12 @@ fn deliver(settings: &Settings, notice: &Notice, state: &State) -> Result<()> {
 }
 
 fn post(url: &Secret, payload: &Value) -> Result<()> {
-    let config =
+    let mut config =
         ureq::Agent::config_builder().timeout_global(Some(TIME_LIMIT)).max_redirects(0).http_status_as_error(false);
-    let agent = config.proxy(None).tls_config(verifying_tls()?).build().new_agent();
+    if !url::Url::parse(url.expose()).is_ok_and(|url| url.scheme() == "http") {
+        config = config.tls_config(verifying_tls()?);
+    }
+    let agent = config.proxy(None).build().new_agent();
     // The library's own messages may quote the address, which is a secret.
     let problem = match agent.post(url.expose()).content_type("application/json").send(payload.to_string()) {
         Ok(response) if response.status().is_success() => return Ok(()),

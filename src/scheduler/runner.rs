@@ -157,6 +157,7 @@ impl Work {
         let table = settings.flows.get(flow).filter(|_| !matches!(task, Task::Purge { .. })).map(|flow| &flow.into);
         let _hold = tables.hold(table, cancel, || tell(Event::Waiting { flow: flow.to_owned() }))?;
 
+        warehouse.drain_queues();
         let began = Instant::now();
         let mode = sync::mode_of(settings, flow, task);
         let (reason, schedule) = (&self.reason, self.schedule.as_deref());

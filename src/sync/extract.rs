@@ -69,14 +69,16 @@ fn describe(
     configured: &Configured,
 ) -> Result<Option<Vec<SourceColumn>>> {
     let variables = untyped_variables(configured);
-    match (reader, relation) {
-        (Some(reader), _) => reader.describe(relation, &variables),
-        (None, Relation::Query(query)) => {
-            let column = |Column { name, ty }| SourceColumn { name, native: ty.to_string(), shape: Shape::Fixed(ty) };
-            Ok(Some(run.session.describe(&fill_variables(query, &variables)?)?.into_iter().map(column).collect()))
-        }
-        (None, _) => Err(Error::usage("a transform needs a query")),
+    if let Some(reader) = reader {
+        return reader.describe(relation, &variables);
     }
+    let column = |Column { name, ty }| SourceColumn { name, native: ty.to_string(), shape: Shape::Fixed(ty) };
+    Ok(Some(run.session.describe(&transform_sql(relation, &variables)?)?.into_iter().map(column).collect()))
+}
+
+fn transform_sql(relation: &Relation, variables: &Variables) -> Result<String> {
+    let Relation::Query(query) = relation else { return Err(Error::usage("a transform needs a query")) };
+    fill_variables(query, variables)
 }
 
 impl<'a> Extractor<'a> {
@@ -243,21 +245,17 @@ impl<'a> Extractor<'a> {
 
     fn stage(&mut self, request: Request<'_>, place: Place<'_>, expected: Option<u64>) -> Result<Staged<'a>> {
         let Request { relation, fields, key, variables, filter, condition, keys_only } = request;
-        let reader = match (&mut self.reader, relation) {
-            (Some(reader), _) => reader,
-            (None, Relation::Query(query)) => {
-                self.run.progress("transforming", 0, None);
-                let given = |field: &Field| match &field.wanted.column.shape {
-                    Shape::Fixed(ty) => Column { name: field.source_name().to_owned(), ty: ty.clone() },
-                    _ => Column { name: field.source_name().to_owned(), ..field.staged() },
-                };
-                let columns = fields.iter().map(|field| (given(field), field.staged())).collect();
-                let rows =
-                    self.run.session.stage_query(place, &fill_variables(query, &variables)?, columns, &condition)?;
-                let fields = fields.iter().map(|field| (field.clone(), field.fixed_type().cloned())).collect();
-                return Ok(Staged { read: rows.count()?, rows, seen: None, bad: None, fields, filtered: true });
-            }
-            (None, _) => return Err(Error::usage("a transform needs a query")),
+        let Some(reader) = &mut self.reader else {
+            self.run.progress("transforming", 0, None);
+            let given = |field: &Field| match &field.wanted.column.shape {
+                Shape::Fixed(ty) => Column { name: field.source_name().to_owned(), ty: ty.clone() },
+                _ => Column { name: field.source_name().to_owned(), ..field.staged() },
+            };
+            let columns = fields.iter().map(|field| (given(field), field.staged())).collect();
+            let rows =
+                self.run.session.stage_query(place, &transform_sql(relation, &variables)?, columns, &condition)?;
+            let fields = fields.iter().map(|field| (field.clone(), field.fixed_type().cloned())).collect();
+            return Ok(Staged { read: rows.count()?, rows, seen: None, bad: None, fields, filtered: true });
         };
         let mut staging = Staging::new(self.run, place, fields, key, expected);
         let (mut discover_except, mut known) = (self.layout.discover_except.as_deref(), self.known.as_slice());

@@ -54,8 +54,13 @@ impl<'s> Part<'s> {
 
     /// `rows` with `__mp_logical`, which says whether the source counts the row as deleted.
     pub(super) fn judged(&self, rows: &Rows<'_>, deleted_when: &Condition) -> Result<String> {
-        let alias = quote_name(&self.view.name);
-        Ok(format!("(SELECT *, {} AS __mp_logical FROM {} {alias})", deleted_when.test()?, rows.table))
+        Ok(self.judging(deleted_when)?(&rows.table))
+    }
+
+    /// Does the same as [`Part::judged`] for any relation.
+    pub(super) fn judging(&self, deleted_when: &Condition) -> Result<impl Fn(&str) -> String + use<>> {
+        let (is_logical, alias) = (deleted_when.test()?, quote_name(&self.view.name));
+        Ok(move |rows: &str| format!("(SELECT *, {is_logical} AS __mp_logical FROM {rows} {alias})"))
     }
 
     /// Writes the rows that are new, differ, or change between live and marked. Others are not

@@ -131,7 +131,18 @@ impl<'s> Part<'s> {
 
     /// The bookkeeping of a row that this run writes, as part of a select list.
     pub(super) fn signature(&self) -> String {
-        format!("now() AS _synced_at, {} AS _run, {} AS _flow", self.run, self.flow)
+        let cell = |(name, _): &(&str, &str)| Some(format!("{} AS {name}", self.signed(name)?));
+        BOOKKEEPING.iter().filter_map(cell).collect::<Vec<_>>().join(", ")
+    }
+
+    /// What this run puts in a bookkeeping column of every row that it writes.
+    fn signed(&self, column: &str) -> Option<String> {
+        match column {
+            "_synced_at" => Some("now()".to_owned()),
+            "_run" => Some(self.run.to_string()),
+            "_flow" => Some(self.flow.clone()),
+            _ => None,
+        }
     }
 
     /// The stored position, raised to this run's stamp.
@@ -152,15 +163,7 @@ impl<'s> Part<'s> {
 
     /// The bookkeeping of the rows that a first load stages, to continue a select list.
     pub(super) fn first_bookkeeping(&self) -> String {
-        let cell = |(name, ty): (&str, &str)| {
-            let value = match name {
-                "_synced_at" => "now()".to_owned(),
-                "_run" => self.run.to_string(),
-                "_flow" => self.flow.clone(),
-                _ => "NULL".to_owned(),
-            };
-            format!(", {value}::{ty} AS {name}")
-        };
+        let cell = |(name, ty)| format!(", {}::{ty} AS {name}", self.signed(name).as_deref().unwrap_or("NULL"));
         BOOKKEEPING.map(cell).concat()
     }
 

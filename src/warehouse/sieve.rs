@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 use super::sql::{list, names};
 use super::{Condition, Part, Rows, Session};
-use crate::model::{Column, Result, quote_name};
+use crate::model::{Column, Result};
 
 /// A smaller table is compared quickly enough as a whole.
 const FEWEST_ROWS: u64 = 20_000;
@@ -34,9 +34,7 @@ pub struct Sieve {
     landmarks: Rc<HashMap<u64, i64>>,
     /// Selects the flow's stored rows, and can be continued with `AND`.
     stored: String,
-    /// The view's name and `deleted_when`, which may use it.
-    alias: String,
-    is_logical: String,
+    judge: Rc<dyn Fn(&str) -> String>,
     is_stored: String,
 }
 
@@ -63,8 +61,7 @@ impl Part<'_> {
             landmarks: Rc::new(self.session.select(&sql, |row| row.try_into())?.into_iter().collect()),
             hash,
             stored,
-            alias: quote_name(&self.view.name),
-            is_logical: deleted_when.test()?,
+            judge: Rc::new(self.judging(deleted_when)?),
             is_stored: Self::is_stored_as(&names(columns)),
         }))
     }
@@ -94,7 +91,7 @@ impl Part<'_> {
 impl Sieve {
     /// `arriving`, a relation of about `count` rows, less those that were found stored as they are.
     pub(super) fn sift(&self, session: &Session, arriving: &str, count: u64) -> Result<String> {
-        let Self { hash, stored, alias, is_logical, is_stored, .. } = self;
+        let Self { hash, stored, judge, is_stored, .. } = self;
         let hashes =
             session.select(&format!("SELECT {hash} FROM {arriving} WHERE {hash} % {SPACING} = 0"), |row| row.get(0))?;
         let places = places(hashes.iter().filter_map(|hash| self.landmarks.get(hash)).copied().collect());
@@ -105,8 +102,8 @@ impl Sieve {
         let scan =
             |place: &RangeInclusive<i64>| format!("{stored} AND rowid BETWEEN {} AND {}", place.start(), place.end());
         Ok(format!(
-            "(SELECT s.* EXCLUDE (__mp_logical) FROM (SELECT *, {is_logical} AS __mp_logical FROM {arriving} {alias}) s
-            ANTI JOIN ({}) t ON {is_stored})",
+            "(SELECT s.* EXCLUDE (__mp_logical) FROM {} s ANTI JOIN ({}) t ON {is_stored})",
+            judge(arriving),
             places.iter().map(scan).collect::<Vec<_>>().join(" UNION ALL ")
         ))
     }

@@ -43,7 +43,6 @@ pub struct Stage<'s> {
     /// With the table of what it keeps of every row.
     sieve: Option<(Sieve, Target)>,
     waiting: Vec<RecordBatch>,
-    waiting_rows: usize,
     waiting_bytes: usize,
 }
 
@@ -77,7 +76,7 @@ impl Session {
         let (good, bad) = (Target::new(self, place), Target::new(self, Place::Temporary));
         let sieve =
             if let Place::Sifted(sieve) = place { Some((sieve.clone(), Target::new(self, place))) } else { None };
-        Stage { session: self, columns, good, bad, sieve, waiting: Vec::new(), waiting_rows: 0, waiting_bytes: 0 }
+        Stage { session: self, columns, good, bad, sieve, waiting: Vec::new(), waiting_bytes: 0 }
     }
 
     /// Stages the rows of a user's query that meet `condition`. Each column comes as the query
@@ -123,12 +122,13 @@ impl<'s> Stage<'s> {
 
     pub fn append(&mut self, mut batch: RecordBatch) -> Result<()> {
         while batch.num_rows() > 0 {
-            let taken = batch.num_rows().min(ROWS_A_WRITE - self.waiting_rows % ROWS_A_WRITE);
-            self.waiting.push(batch.slice(0, taken));
-            self.waiting_rows += taken;
-            self.waiting_bytes += bytes_of(&batch.slice(0, taken));
+            let waiting: usize = self.waiting.iter().map(RecordBatch::num_rows).sum();
+            let taken = batch.num_rows().min(ROWS_A_WRITE - waiting % ROWS_A_WRITE);
+            let piece = batch.slice(0, taken);
+            self.waiting_bytes += bytes_of(&piece);
+            self.waiting.push(piece);
             batch = batch.slice(taken, batch.num_rows() - taken);
-            if !self.columns.is_empty() && (self.waiting_rows >= ROWS_A_WRITE || self.waiting_bytes >= BYTES_A_WRITE) {
+            if !self.columns.is_empty() && (waiting + taken >= ROWS_A_WRITE || self.waiting_bytes >= BYTES_A_WRITE) {
                 self.flush()?;
             }
         }
@@ -145,7 +145,7 @@ impl<'s> Stage<'s> {
     }
 
     fn flush(&mut self) -> Result<()> {
-        (self.waiting_rows, self.waiting_bytes) = (0, 0);
+        self.waiting_bytes = 0;
         for batches in std::mem::take(&mut self.waiting).chunk_by(|a, b| a.schema_ref() == b.schema_ref()) {
             let (loan, cells) = (Loan::of(batches), self.cells(batches[0].num_columns() - 1));
             let mut from = format!("FROM {} b", loan.relation());

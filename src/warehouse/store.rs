@@ -3,6 +3,7 @@
 mod compact;
 mod copy;
 mod deferring;
+mod queues;
 mod scratch;
 mod version;
 
@@ -199,7 +200,7 @@ fn lock_holder(refusal: &str) -> Option<&str> {
 }
 
 /// Shuts out every file but the allowed ones, and then any change of settings. The few settings
-/// left open belong to one connection, and SQL from clients cannot hold a `SET`.
+/// left open belong to one connection or to [`Warehouse::drain_queues`], and SQL from clients cannot hold a `SET`.
 fn confine(root: &Connection, settings: &Settings, scratch: &Scratch) -> Result<()> {
     if let Some(zone) = settings.timezone.iana_name() {
         root.execute_batch(&format!("SET GLOBAL TimeZone = {}", quote_text(zone))).map_err(|_| {
@@ -214,7 +215,7 @@ fn confine(root: &Connection, settings: &Settings, scratch: &Scratch) -> Result<
     Ok(root.execute_batch(&format!(
         "SET allowed_directories = [{allowed}];
          SET allowed_paths = [{allowed}];
-         SET allowed_configs = ['TimeZone', 'search_path'];
+         SET allowed_configs = ['TimeZone', 'search_path', 'memory_limit'];
          SET enable_external_access = false;
          SET lock_configuration = true;"
     ))?)

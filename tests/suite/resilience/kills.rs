@@ -226,9 +226,9 @@ fn only_the_commit_makes_a_table_new() {
         (Sweep, "after-commit"),
         (Purge, "before-swap"),
     ]];
+    stories.push(stories[0].map(|(scene, point)| (scene, if scene == Drift { "after-alter" } else { point })));
     if sized(false, true) {
         stories.extend(["before-commit", "after-commit"].map(|point| STORY.map(|scene| (scene, point))));
-        stories.push(stories[0].map(|(scene, point)| (scene, if scene == Drift { "after-alter" } else { point })));
     }
     let mut subject = Subject::new(sized(2_000, 20_000));
     for &(scene, point) in stories.iter().flatten() {

@@ -73,6 +73,15 @@ fn a_refused_delivery_is_repeated_and_never_shows_the_address() {
 }
 
 #[test]
+fn a_plain_webhook_needs_no_certificates() {
+    let hook = Webhook::start();
+    let project = shop(&[LATE], &hook.config);
+    let output = project.command(&["run"]).env("SSL_CERT_FILE", project.path("missing.pem")).output().unwrap();
+    crate::support::Output::from(output).exits(1);
+    assert_eq!(hook.told(), ["load of late failed"]);
+}
+
+#[test]
 fn a_probe_that_keeps_failing_is_told_of() {
     let hook = Webhook::start();
     let schedules = "schedules: {fresh: {probe: {source: shop, rule: count, table: late, every: 1s}, steps: late}}";

@@ -1,0 +1,31 @@
+//! DuckDB queues a note of each block that it may evict, and keeps the note once the block is freed.
+//! It prunes each of its eight queues only at 32,768 notes, so a `serve` would grow for many thousands of runs.
+
+use std::sync::PoisonError;
+
+use duckdb::Connection;
+
+use super::Warehouse;
+
+/// About 2 MB of them, and what some 80 small runs leave.
+const MOST_DEAD_NOTES: u64 = 8_192;
+
+impl Warehouse {
+    /// Empties the queues, and with them the cache, if they are long and no connection is open.
+    pub fn drain_queues(&self) {
+        let mut database = self.database.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_idle = database.connections.iter().all(|connection| connection.strong_count() == 0);
+        let Some(root) = database.root.as_ref().filter(|root| is_idle && has_long_queues(root)) else { return };
+        tracing::debug!("draining DuckDB's eviction queues");
+        let limit = |bytes: u64| root.execute_batch(&format!("SET memory_limit = '{bytes}B'"));
+        // Only an eviction walks the queues. Mostly some memory stays in use, and the old limit then stands.
+        if limit(0).is_ok() && limit(self.settings.memory_limit).is_err() {
+            database.root = None;
+        }
+    }
+}
+
+fn has_long_queues(root: &Connection) -> bool {
+    let sql = format!("SELECT sum(dead_nodes) > {MOST_DEAD_NOTES} FROM duckdb_eviction_queues()");
+    root.query_row(&sql, [], |row| row.get(0)).unwrap_or(false)
+}
