@@ -101,6 +101,8 @@ pub struct Plan {
     /// [`Form::is_bare`] has one before it with its length in bytes. An empty length, like an
     /// empty bare field, is NULL.
     pub packed: bool,
+    /// Those lengths count characters of UTF-8 instead.
+    pub lengths_in_chars: bool,
     /// How many rows must come, where that was counted beforehand.
     pub expected_rows: Option<u64>,
 }

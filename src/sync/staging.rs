@@ -10,12 +10,12 @@ use crate::config::OnBadRow;
 use crate::model::words::number;
 use crate::model::{ColumnType, Error, Result};
 use crate::source::{Problem, Summary};
-use crate::warehouse::{Place, Rows, Stage};
+use crate::warehouse::{Condition, Part, Place, Rows, Seen, Stage};
 
 pub struct Staged<'a> {
     pub rows: Rows<'a>,
-    /// If `rows` lacks those that the table holds already: the key and the cursor of them all.
-    pub seen: Option<Rows<'a>>,
+    /// Set if `rows` lacks those that the table holds already.
+    pub seen: Option<Seen<'a>>,
     /// The rows that could not be carried, with NULL in their bad cells.
     pub bad: Option<Rows<'a>>,
     /// Each staged column, with its type unless it is open and met only NULLs.
@@ -117,7 +117,7 @@ impl<'a> Staging<'a> {
 impl<'a> Staged<'a> {
     /// Every good row that came, with its key and its cursor at least.
     pub fn all(&self) -> &Rows<'a> {
-        self.seen.as_ref().unwrap_or(&self.rows)
+        self.seen.as_ref().map_or(&self.rows, |seen| &seen.rows)
     }
 
     /// In JSON a misspelled or renamed member is NULL in every row, which must not pass for data.
@@ -152,7 +152,15 @@ impl<'a> Staged<'a> {
         self.unless_rejected(keys.except(self.all())?)
     }
 
-    pub fn unless_rejected(&self, keys: Rows<'a>) -> Result<Rows<'a>> {
+    /// The same as [`Staged::lacking`] for the keys of the live rows that meet `condition`.
+    pub fn absent(&self, part: &Part<'a>, condition: &Condition) -> Result<Rows<'a>> {
+        self.unless_rejected(match &self.seen {
+            Some(seen) => part.absent_from_sifted(&self.rows, seen, condition)?,
+            None => part.absent_from(&self.rows, condition)?,
+        })
+    }
+
+    fn unless_rejected(&self, keys: Rows<'a>) -> Result<Rows<'a>> {
         self.bad.as_ref().map_or(Ok(keys.clone()), |bad| keys.except(bad))
     }
 }

@@ -104,7 +104,7 @@ impl<'a> Verifying<'a> {
         let part = &self.mirror.part;
         let live = part.count_live(&scope)?;
         let seen = part.compare(&first.rows, &deleted_when)?;
-        let absent = first.unless_rejected(part.absent_from(first.all(), &self.expected(&scope))?)?;
+        let absent = first.absent(part, &self.expected(&scope))?;
         let suspects = seen.missing.union(&seen.cancelled)?.union(&seen.different)?.union(&absent)?;
         if self.repair {
             if self.reach == Reach::Everything {

@@ -35,7 +35,7 @@ pub use records::Record;
 pub use repeats::Repeats;
 pub use rows::Rows;
 pub use session::Session;
-pub use sieve::Sieve;
+pub use sieve::{Seen, Sieve};
 pub use stage::{Place, Stage};
 pub use store::{Access, Warehouse};
 pub use summary::{FlowSummary, Reject};

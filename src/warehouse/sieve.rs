@@ -5,6 +5,7 @@
 //! stored keys with their places, tell where a run of arriving rows may lie, and the run is compared
 //! with those places alone. A landmark only guides: a row is left out if all its values are equal.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
@@ -24,6 +25,8 @@ const FEWEST_LANDMARKS: usize = 4;
 /// Beyond these, comparing costs more than it saves.
 const MOST_PLACES: usize = 16;
 const MOST_STORED_FOR_A_ROW: u64 = 4;
+/// Few enough to be counted within the processor's cache.
+const BUCKETS: u64 = 1 << 16;
 
 #[derive(Clone)]
 pub struct Sieve {
@@ -38,7 +41,25 @@ pub struct Sieve {
     is_stored: String,
 }
 
-impl Part<'_> {
+/// The key and the cursor of every row that came to a sieve.
+pub struct Seen<'s> {
+    pub rows: Rows<'s>,
+    may_repeat: Cell<Option<bool>>,
+}
+
+impl<'s> Seen<'s> {
+    pub(super) fn new(rows: Rows<'s>) -> Self {
+        Self { rows, may_repeat: Cell::new(None) }
+    }
+
+    fn may_repeat(&self, keys: &str) -> Result<bool> {
+        let answer = self.may_repeat.get().map_or_else(|| self.rows.may_repeat(keys), Ok)?;
+        self.may_repeat.set(Some(answer));
+        Ok(answer)
+    }
+}
+
+impl<'s> Part<'s> {
     /// `None` unless the table is large, and stores these columns in these types.
     pub fn sieve(&self, columns: &[Column], cursor: Option<&str>, deleted_when: &Condition) -> Result<Option<Sieve>> {
         let is_stored = |column: &Column| self.column(&column.name).is_some_and(|stored| stored.ty == column.ty);
@@ -67,8 +88,8 @@ impl Part<'_> {
     }
 
     /// Puts back among `rows` those that a sieve left out and whose key came more than once, since
-    /// all versions of a key must meet. `seen` has the key of every row that came.
-    pub fn restore_rivals(&self, rows: &Rows<'_>, seen: &Rows<'_>) -> Result<()> {
+    /// all versions of a key must meet.
+    pub fn restore_rivals(&self, rows: &Rows<'_>, seen: &Seen<'_>) -> Result<()> {
         let keys = self.key_list();
         if seen.may_repeat(&keys)? {
             let copies = |table: &str| format!("(SELECT {keys}, count(*) AS __mp_copies FROM {table} GROUP BY {keys})");
@@ -78,13 +99,37 @@ impl Part<'_> {
                 rows.table,
                 list(&rows.names()),
                 self.stored(),
-                copies(&seen.table),
+                copies(&seen.rows.table),
                 copies(&rows.table),
                 self.same_key("a", "b"),
                 self.same_key("t", "s"),
             ))?;
         }
         Ok(())
+    }
+
+    /// The same as [`Part::absent_from`] for the keys of `seen`, of which `rows` passed the sieve.
+    ///
+    /// Every row that was left out is stored. So where as many distinct stored keys came as there
+    /// are, none is absent, and only the other buckets of keys need the join.
+    pub fn absent_from_sifted(&self, rows: &Rows<'_>, seen: &Seen<'_>, condition: &Condition) -> Result<Rows<'s>> {
+        let (keys, on) = (self.key_list(), self.same_key("t", "s"));
+        if seen.may_repeat(&keys)? {
+            return self.absent_from(&seen.rows, condition);
+        }
+        let bucket = format!("hash({keys}) % {BUCKETS}");
+        let siftable = format!("(FROM {} WHERE _deleted_why IS NULL OR _deleted_why = 'logical')", self.stored());
+        let doubtful = self.session.keep(&format!(
+            "SELECT __mp_bucket FROM (
+                SELECT {bucket} AS __mp_bucket, 1 AS __mp_weight FROM {siftable}
+                UNION ALL SELECT {bucket}, 1 FROM {} s ANTI JOIN {siftable} t ON {on}
+                UNION ALL SELECT {bucket}, -1 FROM {})
+            GROUP BY __mp_bucket HAVING sum(__mp_weight) <> 0",
+            rows.table, seen.rows.table,
+        ))?;
+        let in_doubt = |rows: &str| format!("(FROM {rows} WHERE {bucket} IN (FROM {doubtful}))");
+        let (live, came) = (in_doubt(&self.live(condition)?), in_doubt(&seen.rows.table));
+        self.keys(&format!("SELECT {keys} FROM {live} t ANTI JOIN {came} s ON {on}"))
     }
 }
 

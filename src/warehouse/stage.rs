@@ -5,7 +5,7 @@ use arrow::record_batch::RecordBatch;
 use super::batches::Loan;
 use super::conversion::is_lost_as;
 use super::sql::{enclosed, list, names};
-use super::{Condition, Part, Rows, Session, Sieve, failpoint};
+use super::{Condition, Part, Rows, Seen, Session, Sieve, failpoint};
 use crate::model::{Column, Result, quote_name, quote_text};
 
 /// The first column of a batch: NULL, or why its row could not be carried.
@@ -168,10 +168,10 @@ impl<'s> Stage<'s> {
         self.good.write(self.session, "*", &format!("FROM {}", sieve.sift(self.session, rows, count as u64)?))
     }
 
-    /// Behind a sieve, the key and the cursor of every good row. They are there once the stage is finished.
-    pub fn seen(&self) -> Option<Rows<'s>> {
+    /// Behind a sieve, what it kept of every good row. That is there once the stage is finished.
+    pub fn seen(&self) -> Option<Seen<'s>> {
         let (sieve, Target { table, .. }) = self.sieve.as_ref()?;
-        Some(Rows { session: self.session, table: table.clone(), columns: sieve.kept.clone() })
+        Some(Seen::new(Rows { session: self.session, table: table.clone(), columns: sieve.kept.clone() }))
     }
 
     /// The good rows, and the bad ones if there are any.

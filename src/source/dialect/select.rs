@@ -88,7 +88,7 @@ impl<'a> Select<'a> {
     }
 
     pub fn plan(&self, steps: Vec<Step>, packed: bool) -> Plan {
-        Plan { fields: self.fields.clone(), steps, packed, expected_rows: None }
+        Plan { fields: self.fields.clone(), steps, packed, ..Plan::default() }
     }
 
     pub fn plain_plan(&self) -> Plan {

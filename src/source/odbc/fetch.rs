@@ -3,15 +3,13 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use super::decode::Decoder;
-use super::packed::{self, Packed};
-use super::protocol::Reply;
-use super::statement::{Buffer, Got, Statement};
+use super::ahead;
+use super::cells::ByCell;
+use super::statement::Statement;
 use super::worker::Output;
 use crate::model::{Error, Result, words};
 use crate::source::Summary;
-use crate::source::convert::{Cell, TOO_LARGE};
-use crate::source::session::{Form, Plan, Step};
+use crate::source::session::{Plan, Step};
 
 const REPORT_EVERY: Duration = Duration::from_millis(100);
 
@@ -22,144 +20,96 @@ const FIRST_COUNT: u64 = 4;
 const MOST_ROWS: u64 = 10_000;
 const MOST_BLOCKS: u64 = 256;
 
+/// Where a statement's rows go.
+pub trait Taker {
+    /// Takes the row that the statement stands on, and gives about its size in bytes.
+    fn take(&mut self, statement: &mut Statement<'_>) -> Result<usize>;
+
+    /// Tells the parent that the read goes on.
+    fn report(&mut self) -> Result<()>;
+}
+
 pub fn run<'c>(plan: &Plan, statement: &dyn Fn() -> Result<Statement<'c>>, output: &mut Output) -> Result<Summary> {
-    // Most drivers hand over a row's cells only from left to right.
-    let mut order: Vec<usize> = (0..plan.fields.len()).collect();
-    order.sort_by_key(|column| plan.fields[*column].position);
-    let (decoder, packed, buffer) = (Decoder::new(&plan.fields)?, Packed::new(&plan.fields), Buffer::default());
-    let mut fetch = Fetch { plan, order, decoder, packed, buffer, output, reported: Instant::now(), rows: 0, bytes: 0 };
-    for step in &plan.steps {
-        match step {
-            Step::Execute(sql) => statement()?.execute(sql)?,
-            Step::Select(sql) => fetch.select(statement()?, sql).map(drop)?,
-            Step::Blocks { before, after, blocks } => fetch.blocks(statement, (before, after), blocks.clone())?,
-            Step::Drain(cursor) => fetch.drain(statement, cursor)?,
-        }
-    }
-    if let Some(expected) = plan.expected_rows.filter(|expected| *expected != fetch.rows) {
-        let (expected, came) = (words::count(expected, "row"), words::number(fetch.rows));
+    let read = |taker: &mut dyn Taker| {
+        Fetch { statement, taker, reported: Instant::now(), taken: 0, bytes: 0 }.follow(&plan.steps)
+    };
+    let (rows, summary) = if plan.packed {
+        ahead::convert(plan, output, |ahead| read(ahead))?
+    } else {
+        let mut by_cell = ByCell::new(&plan.fields, output)?;
+        read(&mut by_cell)?;
+        by_cell.finish()?
+    };
+    if let Some(expected) = plan.expected_rows.filter(|expected| *expected != rows) {
+        let (expected, came) = (words::count(expected, "row"), words::number(rows));
         return Err(Error::passing(format!("the source counted {expected}, but then gave {came}")).hint(
             "a large result is read in pages, so its rows must hold still: avoid RAND() and UUID(), or give a `key`",
         ));
     }
-    fetch.decoder.finish(&mut |batch| fetch.output.send_batch(&batch))
+    Ok(summary)
 }
 
-struct Fetch<'a> {
-    plan: &'a Plan,
-    order: Vec<usize>,
-    decoder: Decoder<'a>,
-    packed: Packed,
-    buffer: Buffer,
-    output: &'a mut Output,
+struct Fetch<'a, 'c> {
+    statement: &'a dyn Fn() -> Result<Statement<'c>>,
+    taker: &'a mut dyn Taker,
     reported: Instant,
-    rows: u64,
+    /// The driver's rows so far, of which a packed one may hold many.
+    taken: u64,
     bytes: usize,
 }
 
-impl Fetch<'_> {
+impl Fetch<'_, '_> {
+    fn follow(&mut self, steps: &[Step]) -> Result<()> {
+        steps.iter().try_for_each(|step| match step {
+            Step::Execute(sql) => (self.statement)()?.execute(sql),
+            Step::Select(sql) => self.select(sql).map(drop),
+            Step::Blocks { before, after, blocks } => self.blocks((before, after), blocks.clone()),
+            Step::Drain(cursor) => self.drain(cursor),
+        })
+    }
+
     fn report(&mut self) -> Result<()> {
         if self.reported.elapsed() < REPORT_EVERY {
             return Ok(());
         }
         self.reported = Instant::now();
-        self.output.send(&Reply::Progress)
+        self.taker.report()
     }
 
-    fn drain<'c>(&mut self, statement: &dyn Fn() -> Result<Statement<'c>>, cursor: &str) -> Result<()> {
+    fn drain(&mut self, cursor: &str) -> Result<()> {
         let mut count = FIRST_COUNT;
         loop {
-            let rows = self.rows;
-            let growth = self.select(statement()?, &format!("FETCH {count} FROM {cursor}"))?;
-            if self.rows == rows {
+            let taken = self.taken;
+            let growth = self.select(&format!("FETCH {count} FROM {cursor}"))?;
+            if self.taken == taken {
                 return Ok(());
             }
             count = grown(count, growth, MOST_ROWS);
         }
     }
 
-    fn blocks<'c>(
-        &mut self,
-        statement: &dyn Fn() -> Result<Statement<'c>>,
-        (before, after): (&str, &str),
-        mut blocks: Range<u64>,
-    ) -> Result<()> {
+    fn blocks(&mut self, (before, after): (&str, &str), mut blocks: Range<u64>) -> Result<()> {
         let mut count = FIRST_COUNT;
         while !blocks.is_empty() {
             let end = blocks.end.min(blocks.start + count);
-            let sql = format!("{before}{}, {end}{after}", blocks.start);
-            count = grown(count, self.select(statement()?, &sql)?, MOST_BLOCKS);
+            count = grown(count, self.select(&format!("{before}{}, {end}{after}", blocks.start))?, MOST_BLOCKS);
             blocks.start = end;
         }
         Ok(())
     }
 
     /// Gives the factor by which a next piece of the same result may grow.
-    fn select(&mut self, mut statement: Statement<'_>, sql: &str) -> Result<f64> {
-        let (bytes, start) = (self.bytes, Instant::now());
+    fn select(&mut self, sql: &str) -> Result<f64> {
+        let (mut statement, bytes, start) = ((self.statement)()?, self.bytes, Instant::now());
         statement.execute(sql)?;
         let by_time = PIECE_SECONDS / start.elapsed().as_secs_f64();
-        self.take_rows(statement)?;
-        self.report()?;
-        Ok((PIECE_BYTES / (self.bytes - bytes) as f64).min(by_time).min(4.0))
-    }
-
-    fn take_rows(&mut self, mut statement: Statement<'_>) -> Result<()> {
         while statement.next_row()? {
-            if self.plan.packed {
-                self.take_packed(&mut statement)?;
-            } else {
-                self.take_cells(&mut statement)?;
-            }
+            self.bytes += self.taker.take(&mut statement)?;
+            self.taken += 1;
             self.report()?;
         }
-        self.unpack(&statement)
-    }
-
-    fn take_packed(&mut self, statement: &mut Statement<'_>) -> Result<()> {
-        let Got::Whole(cell) = statement.text(1, &mut self.buffer, usize::MAX)? else { return Err(packed::garbled()) };
-        self.bytes += cell.len();
-        self.rows += self.packed.push(cell, &self.plan.fields)?;
-        if self.packed.is_full() { self.unpack(statement) } else { Ok(()) }
-    }
-
-    fn unpack(&mut self, statement: &Statement<'_>) -> Result<()> {
-        if self.packed.rows == 0 {
-            return Ok(());
-        }
-        self.decoder.push_packed(&mut self.packed, statement.codec, &mut |batch| self.output.send_batch(&batch))
-    }
-
-    fn take_cells(&mut self, statement: &mut Statement<'_>) -> Result<()> {
-        for &column in &self.order {
-            let field = &self.plan.fields[column];
-            let (position, most) = (field.position as u16 + 1, field.form.largest());
-            let in_column = |error: Error| error.context(format!("column {}", field.wanted.column.name));
-            let got = match field.form {
-                Form::Double => {
-                    match statement.double(position).map_err(in_column)? {
-                        Some(value) => field.push_float(&mut self.decoder.converter, column, value),
-                        None => self.decoder.converter.push(column, Cell::Null),
-                    }
-                    continue;
-                }
-                Form::Binary => statement.binary(position, &mut self.buffer, most),
-                _ => statement.text(position, &mut self.buffer, most),
-            };
-            match got.map_err(in_column)? {
-                Got::Null => self.decoder.converter.push(column, Cell::Null),
-                Got::TooLarge(start) => {
-                    self.bytes += most;
-                    self.decoder.converter.push(column, Cell::Unreadable(start, TOO_LARGE));
-                }
-                Got::Whole(bytes) => {
-                    self.bytes += bytes.len();
-                    self.decoder.push_bytes(column, bytes, statement.codec);
-                }
-            }
-        }
-        self.rows += 1;
-        self.decoder.converter.end_row(&mut |batch| self.output.send_batch(&batch))
+        self.report()?;
+        Ok((PIECE_BYTES / (self.bytes - bytes) as f64).min(by_time).min(4.0))
     }
 }
 

@@ -1,6 +1,8 @@
 //! ODBC, in a worker process: only a kill ends a driver that hangs.
 
 mod address;
+mod ahead;
+mod cells;
 mod decode;
 mod fault;
 mod fetch;

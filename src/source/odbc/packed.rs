@@ -1,9 +1,9 @@
-//! Cutting packed cells into fields. [`crate::source::session::Plan::packed`] gives their layout.
+//! Cutting packed cells into fields. [`Plan::packed`] gives their layout.
 
 use std::ops::Range;
 
 use crate::model::{Error, Result};
-use crate::source::session::{Field, SEPARATOR};
+use crate::source::session::{Plan, SEPARATOR};
 
 /// Enough rows to convert a column at a time, and few enough to stay in the processor's cache.
 const ENOUGH_BYTES: usize = 32 << 10;
@@ -25,8 +25,8 @@ pub struct Packed {
 }
 
 impl Packed {
-    pub fn new(fields: &[Field]) -> Self {
-        Self { bytes: Vec::new(), columns: vec![Vec::new(); fields.len()], rows: 0 }
+    pub fn new(plan: &Plan) -> Self {
+        Self { bytes: Vec::new(), columns: vec![Vec::new(); plan.fields.len()], rows: 0 }
     }
 
     pub fn is_full(&self) -> bool {
@@ -40,18 +40,21 @@ impl Packed {
     }
 
     /// Adds the rows of one cell, and gives their number.
-    pub fn push(&mut self, cell: &[u8], fields: &[Field]) -> Result<u64> {
+    pub fn push(&mut self, cell: &[u8], plan: &Plan) -> Result<u64> {
         let (mut at, earlier) = (self.bytes.len(), self.rows);
         self.bytes.extend_from_slice(cell);
         self.bytes.push(SEPARATOR);
         let bytes = self.bytes.as_slice();
         while at < bytes.len() {
-            for (field, spans) in fields.iter().zip(&mut self.columns) {
+            for (field, spans) in plan.fields.iter().zip(&mut self.columns) {
                 let mut end = at + separator(&bytes[at..]).ok_or_else(garbled)?;
                 let mut span = if end == at { Span::Null } else { Span::Bytes(at..end) };
                 if !field.form.is_bare() {
-                    let length = count(&bytes[at..end]).ok_or_else(garbled)?;
+                    let mut length = count(&bytes[at..end]).ok_or_else(garbled)?;
                     end += 1;
+                    if plan.lengths_in_chars {
+                        length = bytes_of_chars(&bytes[end..], length).ok_or_else(garbled)?;
+                    }
                     if length > field.form.largest() {
                         span = Span::TooLarge;
                     } else if let Span::Bytes(range) = &mut span {
@@ -90,6 +93,15 @@ fn count(digits: &[u8]) -> Option<usize> {
     digits
         .iter()
         .try_fold(0_usize, |sum, byte| sum.checked_mul(10)?.checked_add(char::from(*byte).to_digit(10)? as usize))
+}
+
+/// The size of the first `chars` characters of `text`, which goes on after them.
+#[inline]
+fn bytes_of_chars(text: &[u8], chars: usize) -> Option<usize> {
+    if text.get(..chars)?.is_ascii() {
+        return Some(chars);
+    }
+    (0..text.len()).filter(|at| text[*at] & 0xC0 != 0x80).nth(chars)
 }
 
 pub fn garbled() -> Error {

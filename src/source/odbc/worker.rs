@@ -53,7 +53,7 @@ fn leave() -> ! {
     std::process::exit(0)
 }
 
-type Pipes = (Box<dyn Read + Send>, Box<dyn Write>);
+type Pipes = (Box<dyn Read + Send>, Box<dyn Write + Send>);
 
 /// Moves the protocol off stdin and stdout, which a driver may use for its own ends.
 #[cfg(unix)]
@@ -83,7 +83,7 @@ fn private_pipes() -> io::Result<Pipes> {
     Ok((Box::new(io::stdin()), Box::new(io::stdout())))
 }
 
-pub struct Output(BufWriter<Box<dyn Write>>);
+pub struct Output(BufWriter<Box<dyn Write + Send>>);
 
 impl Output {
     pub fn send(&mut self, reply: &Reply) -> Result<()> {

@@ -1,4 +1,4 @@
-//! One read over several connections at once.
+//! One read over one connection or several, while the warehouse takes what has come.
 
 use std::sync::mpsc;
 
@@ -11,9 +11,6 @@ const QUEUED_BATCHES: usize = 8;
 
 /// Runs each plan on its session. The first failure stops them all.
 pub fn fetch(sessions: &mut [&mut dyn Session], plans: &[Plan], cancel: &Cancel, sink: Sink<'_>) -> Result<Summary> {
-    if let ([session, ..], [plan]) = (&mut *sessions, plans) {
-        return session.fetch(plan, sink);
-    }
     let stop = Cancel::default();
     let _hook = cancel.on_cancel({
         let stop = stop.clone();

@@ -122,9 +122,7 @@ impl Loading<'_> {
         let picked = predicate.map(|predicate| part.live_keys(&predicate)).transpose()?;
         let leaving = match (&picked, replaced) {
             (Some(picked), _) => Some((self.staged.lacking(picked)?, Why::Predicate)),
-            (None, Some(scope)) => {
-                Some((self.staged.unless_rejected(part.absent_from(self.staged.all(), &scope)?)?, Why::Absent))
-            }
+            (None, Some(scope)) => Some((self.staged.absent(part, &scope)?, Why::Absent)),
             (None, None) => None,
         };
         if leaving.is_some() {

@@ -66,3 +66,19 @@ fn an_unchanged_row_still_competes_for_its_key_and_for_the_mark() {
     twins.change("INSERT INTO t VALUES (800, 'rival', 800)");
     assert!(twins.report(&["run", "--full"], 1)["message"].to_string().contains("is not unique"));
 }
+
+#[test]
+fn no_row_that_comes_makes_up_for_one_that_is_gone() {
+    let twins = Twins::loaded("deleted_when: \"v = 'void'\"");
+    let (voided, marked) = ("UPDATE t SET v = 'void' WHERE id % 10 = 1", "DELETE FROM t WHERE id % 10 = 2");
+    twins.change(&format!("CREATE TABLE was AS SELECT * FROM t; {voided}; {marked}"));
+    assert_eq!(changes(&twins.report(&["run"], 0)), "deleted 6000");
+    for (tenth, comers, counts) in [
+        (3, "SELECT id + 50000, v, u FROM was WHERE id % 10 = 3", "inserted 3000, deleted 3000"),
+        (4, "SELECT * FROM was WHERE id % 10 = 2", "deleted 3000, restored 3000"),
+        (5, "SELECT * FROM t WHERE id % 10 = 6", "deleted 3000"),
+    ] {
+        twins.change(&format!("DELETE FROM t WHERE id % 10 = {tenth}; INSERT INTO t {comers}"));
+        assert_eq!(changes(&twins.report(&["run"], 0)), counts);
+    }
+}

@@ -80,3 +80,15 @@ fn repeated_upserts_level_off() {
 fn repeated_full_loads_level_off() {
     levels_off("full", sized(30_000, 400_000), sized(8, 20));
 }
+
+#[test]
+fn a_run_starts_without_duckdbs_notes_of_freed_blocks() {
+    let litter = "WITH RECURSIVE r(n) AS (SELECT 1 UNION SELECT n + 1 FROM r WHERE n < 10000) FROM r";
+    let after = "SELECT sum(dead_nodes) < 1000 few, current_setting('memory_limit') most, (SELECT sum(n) FROM litter) total \
+                 FROM duckdb_eviction_queues()";
+    let project = Project::new(&format!(
+        "memory_limit: 512MiB\nflows: {{litter: {{source: warehouse, query: {litter:?}}}, after: {{source: warehouse, query: {after:?}}}}}"
+    ));
+    project.cli("run -vv").exits(0).says("draining");
+    assert_eq!(project.row("FROM after"), "true,512.0 MiB,50005000");
+}

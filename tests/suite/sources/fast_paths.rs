@@ -70,3 +70,54 @@ fn mariadb_reads_alike_packed_and_plain() {
     );
     assert_plain_read_agrees(&database.project("t: {source: shop, table: t, key: id}"), &[3000]);
 }
+
+#[test]
+#[cfg_attr(not(servers), ignore = "run scripts/test")]
+fn mariadb_reads_alike_in_every_collation_with_and_without_nulls() {
+    let collations = [
+        ("latin1_swedish_ci", "latin1_swedish_ci"),
+        ("latin1_swedish_ci", "latin1_german1_ci"),
+        ("utf8mb3_general_ci", "utf8mb3_general_ci"),
+        ("utf8mb4_unicode_ci", "utf8mb4_unicode_ci"),
+        ("utf8mb4_bin", "utf8mb4_bin"),
+        ("cp1250_general_ci", "latin1_bin"),
+        ("utf16_general_ci", "utf16_general_ci"),
+    ];
+    let (mut sql, mut flows) = (vec!["SET sql_mode = ''".to_owned()], Vec::new());
+    for (at, (first, second)) in collations.iter().enumerate() {
+        // Columns that must be cast change which collation the whole row takes.
+        for (kind, cast) in [("few", ""), ("all", ", f FLOAT DEFAULT 0.1, u UUID, y YEAR DEFAULT 0, t TIME NOT NULL")] {
+            let table = format!("{kind}{at}");
+            sql.push(format!(
+                "CREATE TABLE {table}(id INT PRIMARY KEY, a VARCHAR(9) COLLATE {first} NOT NULL, b CHAR(9) COLLATE {second},
+                   z INT(5) ZEROFILL, n DECIMAL(9,3) NOT NULL, d DATE NOT NULL, m DATETIME(6){cast});
+                 INSERT INTO {table}(id, a, b, z, n, d, m) SELECT seq, ELT(seq % 4 + 1, '', 'é€', _utf8mb4 X'1F', 'aé🦉'),
+                   ELT(seq % 5, '', 'ü', 'a', _utf8mb4 X'1F'), NULLIF(seq % 3, 0), -0.125 * seq, ELT(seq % 2 + 1, '0000-00-00', '2024-02-29'),
+                   ELT(seq % 3, '2024-01-02 03:04:05.000006', '2024-00-05') FROM seq_1_to_60"
+            ));
+            flows.push(format!("{table}: {{source: shop, table: {table}, key: id}}"));
+        }
+    }
+    let database = Database::new(Engine::Mariadb, &sql.join(";\n"));
+    let project = database.project(&flows.join(", "));
+    assert_plain_read_agrees(&project, &vec![60; flows.len()]);
+    assert_eq!(project.row("SELECT a, b, z, n FROM few0 WHERE id = 17"), "é€,ü,2,-2.125");
+}
+
+#[test]
+#[cfg_attr(not(servers), ignore = "run scripts/test")]
+fn mariadb_walks_a_key_with_gaps_crowds_and_nulls() {
+    let wide: String = (0..40).map(|n| format!(", CAST('' AS CHAR(64)) w{n}")).collect();
+    let database = Database::new(
+        Engine::Mariadb,
+        &format!(
+            "CREATE TABLE signed(k BIGINT, INDEX (k)) SELECT seq id, CASE WHEN seq < 9 THEN NULL WHEN seq = 9 THEN -9223372036854775808
+               WHEN seq < 9000 THEN -7 ELSE seq DIV 3 * seq END k {wide} FROM seq_1_to_20000;
+             CREATE TABLE huge(k BIGINT UNSIGNED PRIMARY KEY) SELECT 18446744073709551615 - seq k, 1 id {wide} FROM seq_0_to_4999;
+             CREATE TABLE none LIKE huge"
+        ),
+    );
+    let flows =
+        ["huge", "none", "signed"].map(|table| format!("{table}: {{source: shop, table: {table}, key: [k, id]}}"));
+    assert_plain_read_agrees(&database.project(&flows.join(", ")), &[5000, 0, 20_000]);
+}

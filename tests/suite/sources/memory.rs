@@ -54,6 +54,21 @@ fn mariadb_pages_through_repeated_and_null_values_with_or_without_an_integer() {
 
 #[test]
 #[cfg_attr(not(servers), ignore = "run scripts/test")]
+fn mariadb_pages_along_a_key_whose_rows_suddenly_grow() {
+    let database = Database::new(
+        Engine::Mariadb,
+        &format!(
+            "CREATE TABLE t(id INT PRIMARY KEY, n INT, s TEXT);
+             INSERT INTO t SELECT seq, seq % {}, REPEAT('x', 8000) FROM seq_1_to_{ROWS};
+             INSERT INTO t SELECT -CAST(seq AS SIGNED), NULL, NULL FROM seq_1_to_2000",
+            ROWS / 2
+        ),
+    );
+    assert_flat(&database.project("t: {source: shop, table: t, key: id, deleted_when: 'id < 0'}"), &["t"]);
+}
+
+#[test]
+#[cfg_attr(not(servers), ignore = "run scripts/test")]
 fn sqlite_streams_through_its_driver() {
     let database = Database::new(
         Engine::SqliteOdbc,

@@ -1,5 +1,6 @@
 //! MySQL and MariaDB. The server makes the text of every value, since the driver bends those that it parses.
 
+mod packing;
 mod pages;
 
 use jiff::Timestamp;
@@ -169,10 +170,7 @@ impl Dialect for Mysql {
             Term::Large(modulus) => format!("CAST({c} % {modulus} AS SIGNED)"),
             Term::Text => format!("CAST(CONV(LEFT(MD5(CONVERT({c} USING utf8mb4)), 7), 16, 10) AS SIGNED)"),
         };
-        let is_sure = |name: &str| {
-            ["char", "varchar", "uuid", "date"].contains(&name)
-                || name != "year" && INTEGERS.iter().any(|(integer, _)| *integer == name)
-        };
+        let is_sure = |name: &str| ["char", "varchar", "uuid", "date"].contains(&name) || is_integer(name);
         key.iter().all(|column| is_sure(base(&column.native))).then_some(Summarising {
             divide: "DIV",
             term,
@@ -237,6 +235,11 @@ fn native(described: &Described) -> String {
 
 fn base(native: &str) -> &str {
     native.split(['(', ' ']).next().unwrap_or_default()
+}
+
+/// A YEAR is stored as one, but does not compute or print as one.
+fn is_integer(base: &str) -> bool {
+    base != "year" && INTEGERS.iter().any(|(integer, _)| *integer == base)
 }
 
 fn column(name: &str, native: &str) -> SourceColumn {

@@ -3,20 +3,24 @@
 //! Pages are conditions that each row meets exactly one of: ranges of an integer column, or
 //! remainders of a hash. Unlike an order and a limit, they need no unique key.
 
-use super::{Mysql, base};
-use crate::model::{ColumnType, Result, Shape};
+use super::packing::{declarations, most_chars, packed_row};
+use super::{Mysql, base, is_integer};
+use crate::model::Result;
 use crate::source::Wanted;
-use crate::source::dialect::{Dialect, Select, standard};
+use crate::source::dialect::{Dialect, Select};
 use crate::source::session::{Form, Plan, Row, Session, Step};
 
 const PAGE_BYTES: u64 = 24 << 20;
+/// A page that an index finds costs no scan, and a small one is converted while the next is made.
+const STRIDE_BYTES: u64 = 8 << 20;
+const FIRST_STRIDE_ROWS: u64 = 1024;
+/// A walk takes text that is declared this short for full, and spares the server measuring it.
+const SHORT_CHARS: u64 = 64;
 /// What the driver spends on each row, and at most on a number or a date.
 const ROW_BYTES: u64 = 48;
 const BARE_BYTES: u64 = 16;
 /// Rows are counted in this many ranges for each page, and the ranges then joined into pages.
 const RANGES_A_PAGE: u64 = 64;
-/// A longer result of `CONCAT_WS` could pass `max_allowed_packet`.
-const PACKED_MOST_CHARS: u64 = 100_000;
 
 pub fn plan(session: &mut dyn Session, select: &Select<'_>) -> Result<Plan> {
     // Every page must see the same rows, and the same `NOW()`.
@@ -26,42 +30,38 @@ pub fn plan(session: &mut dyn Session, select: &Select<'_>) -> Result<Plan> {
     if session.ask("SET timestamp = UNIX_TIMESTAMP(NOW(6))").is_ok() {
         closing.push(Step::Execute("SET timestamp = DEFAULT".into()));
     }
-    let packed = packed_row(select);
-    let list = packed.clone().unwrap_or_else(|| select.expressions.join(", "));
     let mut pager = Pager::new(session, select)?;
-    let mut steps = Vec::new();
-    for filter in &select.filters {
-        let pages = pager.pages(filter)?;
-        steps.extend(pages.iter().map(|page| Step::Select(select.rows.select(&list, &[filter, page]))));
+    let (mut pages, mut declared) = (Vec::new(), Vec::new());
+    if let (Some(table), Some(integer)) = (&select.rows.table, pager.walkable()) {
+        pages.extend(pager.walk(&integer)?.into_iter().map(|page| ("", page)));
+        declared = declarations(pager.session, table)?;
+    } else {
+        for filter in &select.filters {
+            pages.extend(pager.measure(filter)?.into_iter().map(|page| (filter.as_str(), page)));
+        }
     }
-    steps.append(&mut closing);
-    Ok(Plan { expected_rows: pager.is_fragile.then_some(pager.rows), ..select.plan(steps, packed.is_some()) })
+    let packed = packed_row(select, &declared);
+    let list = packed.clone().unwrap_or_else(|| select.expressions.join(", "));
+    let selects = pages.iter().map(|(filter, page)| Step::Select(select.rows.select(&list, &[filter, page])));
+    let plan = select.plan(selects.chain(closing).collect(), packed.is_some());
+    Ok(Plan { expected_rows: pager.is_fragile.then_some(pager.rows), lengths_in_chars: true, ..plan })
 }
 
-fn packed_row(select: &Select<'_>) -> Option<String> {
-    let (mut parts, mut chars) = (Vec::new(), 0);
-    for (field, expression) in select.fields.iter().zip(&select.expressions) {
-        let native = &field.wanted.column.native;
-        if !field.form.is_bare() {
-            chars += standard::size(native).parse::<u64>().ok().filter(|_| base(native).ends_with("char"))?;
-            parts.push(format!("IFNULL(LENGTH({expression}), '')"));
-        }
-        parts.push(format!("IFNULL({expression}, '')"));
-    }
-    // A query's values may differ between the length and the text, as those of RAND() do.
-    let is_safe = !select.plain && select.rows.table.is_some() && chars <= PACKED_MOST_CHARS && !cfg!(windows);
-    (is_safe && parts.len() > 1).then(|| format!("CONCAT_WS(_utf8mb4 X'1F', {})", parts.join(", ")))
+/// The rows from one value of the integer up to the next range's, or those where it is NULL.
+struct Range {
+    lowest: Option<i128>,
+    bytes: u64,
 }
 
 struct Pager<'a> {
     session: &'a mut dyn Session,
     select: &'a Select<'a>,
-    /// SQL for a row's size in the driver, the integer that ranges go by, and a row's hash.
-    size: String,
+    /// SQL for the integer that ranges go by, and for a row's hash.
     integer: Option<String>,
     hash: String,
     /// The integer is part of a table's key, so that no row moves from one range to another.
     is_anchored: bool,
+    is_indexed: bool,
     /// The rows counted, and whether some pages would lose or repeat a row that changed.
     rows: u64,
     is_fragile: bool,
@@ -71,17 +71,11 @@ impl<'a> Pager<'a> {
     fn new(session: &'a mut dyn Session, select: &'a Select<'a>) -> Result<Self> {
         let reference = |wanted: &Wanted| select.rows.reference(&Mysql, &wanted.column.name);
         let fields = || select.fields.iter();
-        let lengths = fields().filter(|field| !field.form.is_bare());
-        let lengths: String =
-            lengths.map(|field| format!(" + IFNULL(LENGTH({}), 0)", reference(&field.wanted))).collect();
         let indexes = select.rows.table.as_ref().map(|table| Mysql.indexes(session, table)).transpose()?.flatten();
         let leads =
             |wanted: &Wanted| indexes.iter().flatten().any(|index| index.columns.first() == Some(&wanted.column.name));
-        let is_integer = |wanted: &&Wanted| {
-            matches!(wanted.column.shape, Shape::Fixed(ColumnType::Integer { .. }))
-                && base(&wanted.column.native).contains("int")
-        };
-        let integers = select.key.iter().chain(fields().map(|field| &field.wanted)).filter(is_integer);
+        let columns = select.key.iter().chain(fields().map(|field| &field.wanted));
+        let integers = columns.filter(|wanted| is_integer(base(&wanted.column.native)));
         let integer = integers.min_by_key(|wanted| !leads(wanted));
         let hashed: Vec<String> = if select.key.is_empty() {
             let crc = |(field, expression): (&crate::source::session::Field, &String)| {
@@ -92,9 +86,9 @@ impl<'a> Pager<'a> {
             select.key.iter().map(|wanted| format!("CRC32({})", reference(wanted))).collect()
         };
         Ok(Self {
-            size: format!("{}{lengths}", ROW_BYTES + BARE_BYTES * select.fields.len() as u64),
             hash: format!("CRC32(CONCAT_WS(',', {}))", hashed.join(", ")),
             is_anchored: select.rows.table.is_some() && integer.is_some_and(|wanted| select.key.contains(wanted)),
+            is_indexed: integer.is_some_and(leads),
             integer: integer.map(reference),
             session,
             select,
@@ -103,8 +97,71 @@ impl<'a> Pager<'a> {
         })
     }
 
-    fn pages(&mut self, filter: &str) -> Result<Vec<String>> {
-        let (size, integer) = (&self.size, self.integer.as_deref().unwrap_or("NULL"));
+    /// SQL for a row's size in the driver. Text declared no longer than `short` counts as full.
+    fn size(&self, short: u64) -> String {
+        let (mut fixed, mut lengths) = (ROW_BYTES + BARE_BYTES * self.select.fields.len() as u64, String::new());
+        for field in self.select.fields.iter().filter(|field| !field.form.is_bare()) {
+            let column = &field.wanted.column;
+            match most_chars(&column.native).filter(|chars| *chars <= short) {
+                Some(chars) => fixed += chars,
+                None => {
+                    lengths += &format!(" + IFNULL(LENGTH({}), 0)", self.select.rows.reference(&Mysql, &column.name))
+                }
+            }
+        }
+        format!("{fixed}{lengths}")
+    }
+
+    /// The integer, if a whole table can be walked along it. A condition may have a better index of its own.
+    fn walkable(&self) -> Option<String> {
+        let is_whole = self.select.is_unfiltered() && self.select.rows.condition.is_none() && !self.select.plain;
+        self.integer.clone().filter(|_| is_whole && self.is_anchored && self.is_indexed)
+    }
+
+    /// Finds the pages along the integer's index, however its values are spread.
+    fn walk(&mut self, integer: &str) -> Result<Vec<String>> {
+        let size = self.size(SHORT_CHARS);
+        let fixed_size = size.parse::<u64>().ok();
+        let mut ranges = vec![Range { lowest: None, bytes: self.weigh(&size, &format!("{integer} IS NULL"))? }];
+        let (mut next, mut rows) = (self.nth(integer, "IS NOT NULL", 0)?, FIRST_STRIDE_ROWS);
+        while let Some(lowest) = next {
+            let beyond = self.nth(integer, &format!(">= {lowest}"), rows)?;
+            let bytes = match (beyond, fixed_size) {
+                (Some(beyond), _) if beyond == lowest => {
+                    // One value has more rows than a stride, and only a hash can split them.
+                    let bytes = self.weigh(&size, &format!("{integer} = {lowest}"))?;
+                    ranges.push(Range { lowest: next, bytes });
+                    next = self.nth(integer, &format!("> {lowest}"), 0)?;
+                    rows *= if bytes < STRIDE_BYTES { 2 } else { 1 };
+                    continue;
+                }
+                (_, Some(size)) => rows * size,
+                (Some(beyond), None) => self.weigh(&size, &format!("{integer} BETWEEN {lowest} AND {}", beyond - 1))?,
+                (None, None) => self.weigh(&size, &format!("{integer} >= {lowest}"))?,
+            };
+            if bytes <= PAGE_BYTES || rows == 1 {
+                ranges.push(Range { lowest: next, bytes });
+                next = beyond;
+            }
+            rows = (rows * STRIDE_BYTES / bytes.max(1)).clamp(1, STRIDE_BYTES / ROW_BYTES);
+        }
+        Ok(self.by_ranges(integer, &ranges, STRIDE_BYTES))
+    }
+
+    /// The integer of the row that follows the first `rows` of those whose integer passes `test`.
+    fn nth(&mut self, integer: &str, test: &str, rows: u64) -> Result<Option<i128>> {
+        let select = self.select.rows.select(integer, &[&format!("{integer} {test}")]);
+        Ok(self.session.ask_row(&format!("{select} ORDER BY {integer} LIMIT 1 OFFSET {rows}"))?.number(0))
+    }
+
+    fn weigh(&mut self, size: &str, condition: &str) -> Result<u64> {
+        let sql = self.select.rows.select(&format!("SUM({size})"), &[condition]);
+        Ok(self.session.ask_row(&sql)?.number(0).unwrap_or(0))
+    }
+
+    /// Finds the pages with one scan, and for a large result with a second.
+    fn measure(&mut self, filter: &str) -> Result<Vec<String>> {
+        let (size, integer) = (self.size(0), self.integer.as_deref().unwrap_or("NULL"));
         let list = format!("COUNT(*), SUM({size}), MIN({integer}), MAX({integer})");
         let whole = self.session.ask_row(&self.select.rows.select(&list, &[filter]))?;
         let bytes = whole.number(1).unwrap_or(0);
@@ -119,17 +176,17 @@ impl<'a> Pager<'a> {
         let list = format!("MIN({integer}), SUM({size})");
         let ranges =
             self.session.ask(&format!("{} GROUP BY {range} ORDER BY 1", self.select.rows.select(&list, &[filter])))?;
-        Ok(self.by_ranges(&integer, &ranges))
+        let range = |row: &Row| Range { lowest: row.number(0), bytes: row.number(1).unwrap_or(0) };
+        Ok(self.by_ranges(&integer, &ranges.iter().map(range).collect::<Vec<_>>(), PAGE_BYTES))
     }
 
-    /// `ranges` has the lowest value and the size of each, in order. The pages leave no gap, whatever it says.
-    fn by_ranges(&mut self, integer: &str, ranges: &[Row]) -> Vec<String> {
+    /// Joins ranges, which are in order, into pages of about `most` bytes. These leave no gap, whatever the ranges say.
+    fn by_ranges(&mut self, integer: &str, ranges: &[Range], most: u64) -> Vec<String> {
         let (mut pages, mut start, mut bytes, mut null_bytes) = (Vec::new(), format!("{integer} IS NOT NULL"), 0, 0);
-        for range in ranges {
-            let size: u64 = range.number(1).unwrap_or(0);
-            match range.number::<i128>(0) {
+        for &Range { lowest, bytes: size } in ranges {
+            match lowest {
                 None => null_bytes = size,
-                Some(lowest) if bytes > 0 && bytes + size > PAGE_BYTES => {
+                Some(lowest) if bytes > 0 && bytes + size > most => {
                     pages.extend(self.by_hash(&format!("{start} AND {integer} < {lowest}"), bytes));
                     (start, bytes) = (format!("{integer} >= {lowest}"), size);
                 }
