@@ -139,17 +139,21 @@ def sweep(bench: Bench) -> None:
 
 
 def scale(bench: Bench) -> None:
-    """Single runs: the large table takes minutes."""
+    """The large table takes minutes, so it runs once, amid the runs of the small one."""
+    steps = {"first load": "run", "second full load": "run", "sweep": "sweep", "verify": "verify"}
     with serve("postgres", bench.work) as server:
-        results: list[dict[str, Measured]] = []
-        for table in (lineitem.ensure(server, 1), lineitem.ensure(server, 10)):
-            expected = source_totals(server, table)
+        small, large = lineitem.ensure(server, 1), lineitem.ensure(server, 10)
+        expected = {table: source_totals(server, table) for table in (small, large)}
+
+        def once(table: str) -> list[Measured]:
             project = bench.project(server.odbc(), table, columns=list(lineitem.COLUMNS))
-            steps = {"first load": "run", "second full load": "run", "sweep": "sweep", "verify": "verify"}
-            results.append({})
-            for name, command in steps.items():
-                results[-1][name] = project.run(command)
-                print(f"{table}, {name}: {results[-1][name]}")
-            check(project, expected)
-        for name, small in results[0].items():
-            print(f"ten times the rows, {name}: {results[1][name].seconds / small.seconds:.1f} times as long")
+            results = [project.run(command) for command in steps.values()]
+            check(project, expected[table])
+            return results
+
+        before = [once(small) for _ in range(bench.repeats // 2)]
+        tenfold = once(large)
+        after = [once(small) for _ in range(bench.repeats - len(before))]
+        for name, long, *runs in zip(steps, tenfold, *before, *after, strict=True):
+            short, times = middle(runs), ", ".join(f"{run.seconds:.2f}" for run in runs)
+            print(f"{name}: {short} (of {times}); ten times the rows: {long}, {long.seconds / short.seconds:.1f} times as long")
