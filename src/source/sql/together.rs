@@ -8,6 +8,8 @@ use crate::source::session::{Plan, Session, Sink};
 
 /// Lets the workers read on while the warehouse compresses what it has.
 const QUEUED_BATCHES: usize = 8;
+/// Only huge values make a batch this large, and no more of them are read until it is stored.
+const HUGE_BATCH_BYTES: usize = 32 << 20;
 
 /// Runs each plan on its session. The first failure stops them all.
 pub fn fetch(sessions: &mut [&mut dyn Session], plans: &[Plan], cancel: &Cancel, sink: Sink<'_>) -> Result<Summary> {
@@ -22,7 +24,16 @@ pub fn fetch(sessions: &mut [&mut dyn Session], plans: &[Plan], cancel: &Cancel,
             let sender = sender.clone();
             session.obey(&stop);
             scope.spawn(move || {
-                let summary = session.fetch(plan, &mut |batch| sender.send(Ok(batch)).map_err(|_| Error::cancelled()));
+                let summary = session.fetch(plan, &mut |batch| {
+                    let (ticket, stored) = mpsc::channel::<()>();
+                    let is_huge = batch.get_array_memory_size() > HUGE_BATCH_BYTES;
+                    sender.send(Ok((batch, ticket))).map_err(|_| Error::cancelled())?;
+                    if is_huge {
+                        // Ends when the ticket is dropped.
+                        stored.recv().ok();
+                    }
+                    Ok(())
+                });
                 // Nobody listens any more if another session has failed.
                 sender.send(Err(summary)).ok();
             });
@@ -30,7 +41,7 @@ pub fn fetch(sessions: &mut [&mut dyn Session], plans: &[Plan], cancel: &Cancel,
         drop(sender);
         let mut summaries = Vec::new();
         let outcome = messages.into_iter().try_for_each(|message| match message {
-            Ok(batch) => sink(batch),
+            Ok((batch, _ticket)) => sink(batch),
             Err(summary) => summary.map(|summary| summaries.push(summary)),
         });
         stop.cancel();

@@ -18,8 +18,9 @@ impl Warehouse {
         let Some(root) = database.root.as_ref().filter(|root| is_idle && has_long_queues(root)) else { return };
         tracing::debug!("draining DuckDB's eviction queues");
         let limit = |bytes: u64| root.execute_batch(&format!("SET memory_limit = '{bytes}B'"));
-        // Only an eviction walks the queues. Mostly some memory stays in use, and the old limit then stands.
-        if limit(0).is_ok() && limit(self.settings.memory_limit).is_err() {
+        // Only an eviction walks the queues. This one mostly ends in an error, since some memory stays in use.
+        limit(0).ok();
+        if limit(self.settings.memory_limit).is_err() {
             database.root = None;
         }
     }

@@ -1,4 +1,5 @@
 use super::{columns, loaded_columns};
+use crate::support::Project;
 use crate::support::databases::{Database, Engine};
 
 fn mariadb(sql: &str) -> Database {
@@ -96,4 +97,47 @@ fn a_timestamp_cursor_holds_in_a_session_that_is_not_in_utc() {
             ["u TIMESTAMP WITH TIME ZONE: 2023-11-14 22:13:20.5+00 | 2023-11-14 22:13:20.6+00"]
         );
     }
+}
+
+/// A project whose sessions begin with `statement`, as under a server's `init_connect`.
+fn beginning_with(database: &Database, statement: &str, flows: &str) -> Project {
+    let odbc = format!("{};INITSTMT={{{statement}}}", database.odbc());
+    Project::new(&format!("sources: {{shop: {{odbc: {odbc:?}}}}}\nflows: {{{flows}}}"))
+}
+
+#[test]
+#[cfg_attr(not(servers), ignore = "run scripts/test")]
+fn text_arrives_whole_whatever_charset_the_session_begins_with() {
+    let database = mariadb(
+        "CREATE TABLE t(id INT PRIMARY KEY, `größe` VARCHAR(9)) CHARSET utf8mb4;
+         INSERT INTO t VALUES (1, 'a🦉b'), (2, '日本'), (3, 'left out')",
+    );
+    for charset in ["utf8mb3", "latin1", "binary", "utf8mb4 COLLATE utf8mb4_bin"] {
+        let flows = r#"t: {source: shop, table: t, key: id, where: "id = 1 OR `größe` = '日本'"},
+                       q: {source: shop, query: "SELECT '🦉é' s"}"#;
+        let project = beginning_with(&database, &format!("SET NAMES {charset}"), flows);
+        project.cli("run").exits(0);
+        assert_eq!(
+            project.row("SELECT string_agg(größe, ' ' ORDER BY id), (FROM q) FROM t"),
+            "a🦉b 日本,🦉é",
+            "{charset}"
+        );
+    }
+}
+
+#[test]
+#[cfg_attr(not(servers), ignore = "run scripts/test")]
+fn empty_text_and_null_stay_apart_where_an_empty_literal_is_null() {
+    let database = mariadb(
+        "CREATE TABLE t(k VARCHAR(3) PRIMARY KEY, a INT, b INT, s VARCHAR(9));
+         INSERT INTO t VALUES ('x', NULL, NULL, X'1F1F'), ('y', 1, NULL, NULL)",
+    );
+    let project =
+        beginning_with(&database, "SET sql_mode = EMPTY_STRING_IS_NULL", "t: {source: shop, table: t, key: k}");
+    project.cli("run").exits(0);
+    // A sweep fetches this row by its key.
+    database.run("INSERT INTO t VALUES ('', NULL, 2, '')");
+    project.cli("sweep").exits(0);
+    let rows = "SELECT string_agg((k, a, b, strlen(s))::TEXT, ' ' ORDER BY k) = $$('', NULL, 2, 0) (x, NULL, NULL, 2) (y, 1, NULL, NULL)$$ FROM t";
+    assert_eq!(project.row(rows), "true");
 }

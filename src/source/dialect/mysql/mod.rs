@@ -53,6 +53,12 @@ impl Dialect for Mysql {
     fn start(&mut self, session: &mut dyn Session, _has_encoding: bool) -> Result<Option<Charset>> {
         // A server may be set to cut every result short, or to drop a client that takes its time.
         session.ask("SET SESSION sql_select_limit = 18446744073709551615, net_write_timeout = 86400")?;
+        // `init_connect` overrules the driver's charset, and what the other one lacks would come as `?`.
+        // MySQL's driver refuses `SET NAMES`.
+        session.ask(
+            "SET SESSION character_set_client = utf8mb4, character_set_results = utf8mb4, collation_connection = \
+             IF(@@character_set_connection = 'utf8mb4', @@collation_connection, 'utf8mb4_general_ci')",
+        )?;
         Ok((!cfg!(windows)).then_some(Charset::Utf8))
     }
 
@@ -70,8 +76,8 @@ impl Dialect for Mysql {
 
     fn literal(&self, value: &Value) -> Result<String> {
         Ok(match value {
-            // Whether a backslash escapes depends on `sql_mode`.
-            Value::Text(text) if text.contains(['\\', '\0']) => {
+            // Whether a backslash escapes, and whether '' is NULL, depends on `sql_mode`.
+            Value::Text(text) if text.is_empty() || text.contains(['\\', '\0']) => {
                 format!("_utf8mb4 X'{}'", literal::hex(text.as_bytes()))
             }
             Value::Instant(instant) if EPOCH_RANGE.contains(&instant.as_second()) => {

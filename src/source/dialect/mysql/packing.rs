@@ -46,9 +46,9 @@ pub fn packed_row(select: &Select<'_>, declarations: &[Declared]) -> Option<Stri
         let (native, is_text) = (&field.wanted.column.native, !field.form.is_bare());
         let reference = select.rows.reference(&Mysql, &field.wanted.column.name);
         let needs_no_cast = if is_text { texts_join } else { prints_itself(base(native)) };
-        // CONCAT_WS leaves a NULL out, separator and all.
+        // CONCAT_WS leaves a NULL out, separator and all. A plain '' is NULL in one `sql_mode`.
         let is_filled = (is_text || needs_no_cast) && declared(field).is_some_and(|column| column.has_no_nulls);
-        let part = |sql: &str| if is_filled { sql.to_owned() } else { format!("IFNULL({sql}, '')") };
+        let part = |sql: &str| if is_filled { sql.to_owned() } else { format!("IFNULL({sql}, _utf8mb4 X'')") };
         if is_text {
             chars += most_chars(native)?;
             parts.push(part(&format!("CHAR_LENGTH({reference})")));
