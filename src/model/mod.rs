@@ -1,5 +1,6 @@
 //! Names, column types, values, tasks and outcomes. Nothing here does I/O.
 
+mod batch;
 mod cancel;
 pub mod digest;
 mod error;
@@ -13,6 +14,7 @@ mod types;
 mod value;
 pub mod words;
 
+pub use batch::batch_bytes;
 pub use cancel::{Cancel, CancelHook, StopOnDrop};
 pub use error::{Error, ErrorKind, Result};
 pub use names::{TableName, find_name, quote_name, quote_text};

@@ -6,7 +6,7 @@ use super::batches::Loan;
 use super::conversion::is_lost_as;
 use super::sql::{enclosed, list, names};
 use super::{Condition, Part, Rows, Seen, Session, Sieve, failpoint};
-use crate::model::{Column, Result, quote_name, quote_text};
+use crate::model::{Column, Result, batch_bytes, quote_name, quote_text};
 
 /// The first column of a batch: NULL, or why its row could not be carried.
 pub(super) const PROBLEM: &str = "__mp_problem";
@@ -125,7 +125,7 @@ impl<'s> Stage<'s> {
             let waiting: usize = self.waiting.iter().map(RecordBatch::num_rows).sum();
             let taken = batch.num_rows().min(ROWS_A_WRITE - waiting % ROWS_A_WRITE);
             let piece = batch.slice(0, taken);
-            self.waiting_bytes += bytes_of(&piece);
+            self.waiting_bytes += batch_bytes(&piece);
             self.waiting.push(piece);
             batch = batch.slice(taken, batch.num_rows() - taken);
             if !self.columns.is_empty() && (waiting + taken >= ROWS_A_WRITE || self.waiting_bytes >= BYTES_A_WRITE) {
@@ -183,9 +183,4 @@ impl<'s> Stage<'s> {
         let rows = |Target { table, .. }| Rows { session: self.session, table, columns: self.columns.clone() };
         Ok((rows(self.good), self.bad.exists.then(|| rows(self.bad))))
     }
-}
-
-/// The columns of a batch from a worker share one allocation, which each would otherwise count whole.
-fn bytes_of(batch: &RecordBatch) -> usize {
-    batch.columns().iter().map(|array| array.to_data().get_slice_memory_size().unwrap_or(BYTES_A_WRITE)).sum()
 }

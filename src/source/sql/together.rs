@@ -2,7 +2,7 @@
 
 use std::sync::mpsc;
 
-use crate::model::{Cancel, Error, Result};
+use crate::model::{Cancel, Error, Result, batch_bytes};
 use crate::source::Summary;
 use crate::source::session::{Plan, Session, Sink};
 
@@ -26,7 +26,7 @@ pub fn fetch(sessions: &mut [&mut dyn Session], plans: &[Plan], cancel: &Cancel,
             scope.spawn(move || {
                 let summary = session.fetch(plan, &mut |batch| {
                     let (ticket, stored) = mpsc::channel::<()>();
-                    let is_huge = batch.get_array_memory_size() > HUGE_BATCH_BYTES;
+                    let is_huge = batch_bytes(&batch) > HUGE_BATCH_BYTES;
                     sender.send(Ok((batch, ticket))).map_err(|_| Error::cancelled())?;
                     if is_huge {
                         // Ends when the ticket is dropped.

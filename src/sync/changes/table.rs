@@ -3,7 +3,7 @@
 use super::{Intake, Reading, Source};
 use crate::config::{OnBadRow, Op, Origin, Relation, Selection};
 use crate::model::template::LAST_DATA_POINT;
-use crate::model::{Column, ColumnType, Error, Result, Value, Variables, find_name};
+use crate::model::{Column, ColumnType, Error, Result, Value, Variables, batch_bytes, find_name};
 use crate::source::{Filter, Problem, Read, Reader, SourceColumn, Wanted};
 use crate::sync::bounds::{self, Reach};
 use crate::sync::configure::configure;
@@ -157,7 +157,7 @@ impl<'a> Log<'a> {
         let (mut rows, mut bytes) = (0, 0);
         let summary = reader.read(&read, &mut |batch| {
             rows += batch.num_rows() as u64;
-            bytes += batch.get_array_memory_size() as u64;
+            bytes += batch_bytes(&batch) as u64;
             run.progress("reading", rows, None);
             stage.append(batch)
         })?;
