@@ -12,6 +12,8 @@ use crate::model::{Error, Result};
 
 const MIGRATIONS: &[&str] = &[include_str!("../../schema/state/0001_state.sql")];
 const BUSY_WAIT: Duration = Duration::from_secs(15);
+/// The log is only ever busy at its end. A larger cache would fill over thousands of runs, for nothing.
+const CACHE_KIB: i64 = 128;
 
 pub struct State {
     path: PathBuf,
@@ -39,6 +41,7 @@ impl State {
         let state = Self { connection: Mutex::new(connection.map_err(|error| explain(&path, &error))?), path };
         let version = state.with(|connection| {
             connection.busy_timeout(BUSY_WAIT)?;
+            connection.pragma_update(None, "cache_size", -CACHE_KIB)?;
             format_version(connection)
         })?;
         if version > MIGRATIONS.len() {

@@ -1,5 +1,6 @@
 //! Connection strings.
 
+use super::protocol::Route;
 use crate::config::Odbc;
 use crate::config::connection::attributes;
 use crate::model::{Redactor, Secret};
@@ -34,20 +35,8 @@ impl Address {
         self.replacing(&options.iter().map(|(key, _)| *key).collect::<Vec<_>>(), options).0
     }
 
-    /// The driver's name and file, as far as they are known before connecting.
-    pub fn driver(&self) -> String {
-        let environment = odbc_api::environment().ok();
-        let of_source = || {
-            let (name, sources) = (self.get("dsn")?, environment?.data_sources().ok()?);
-            sources
-                .into_iter()
-                .find(|source| source.server_name.eq_ignore_ascii_case(&name))
-                .map(|source| source.driver)
-        };
-        let name = self.get("driver").or_else(of_source).unwrap_or_default();
-        let drivers = environment.and_then(|environment| environment.drivers().ok()).unwrap_or_default();
-        let installed = drivers.iter().find(|driver| driver.description.eq_ignore_ascii_case(&name));
-        format!("{name} {}", installed.and_then(|driver| driver.attributes.get("Driver")).map_or("", String::as_str))
+    pub(super) fn route(&self) -> Route {
+        Route { driver: self.get("driver"), data_source: self.get("dsn") }
     }
 
     pub fn redactor(&self) -> Redactor {
@@ -67,12 +56,6 @@ fn escaped(value: &str) -> String {
     } else {
         format!("{{{}}}", value.replace('}', "}}"))
     }
-}
-
-/// The names of the ODBC drivers on this machine. None of them is loaded.
-pub fn installed_drivers() -> Vec<String> {
-    let drivers = odbc_api::environment().and_then(odbc_api::Environment::drivers).unwrap_or_default();
-    drivers.into_iter().map(|driver| driver.description).collect()
 }
 
 #[cfg(test)]

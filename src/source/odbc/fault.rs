@@ -2,7 +2,7 @@
 
 use odbc_api::handles::{Diagnostics, Record, slice_to_cow_utf8};
 
-use super::installed_drivers;
+use super::manager::installed_drivers;
 use crate::model::{Error, ErrorKind};
 
 /// The error that a handle holds after a failed call.

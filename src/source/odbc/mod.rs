@@ -6,13 +6,14 @@ mod cells;
 mod decode;
 mod fault;
 mod fetch;
+mod manager;
 mod packed;
 mod process;
 mod protocol;
 mod statement;
 mod worker;
 
-pub use address::{Address, installed_drivers};
+pub use address::Address;
 pub use process::OdbcSession;
 pub use protocol::{Charset, Manner};
 pub use worker::run_worker;

@@ -35,12 +35,8 @@ enum Event {
 }
 
 impl OdbcSession {
-    pub fn connect(
-        address: &Address,
-        options: &[(&str, &str)],
-        timeout: Duration,
-        cancel: &Cancel,
-    ) -> Result<(Self, Identity)> {
+    /// Starts a worker, which is not yet connected.
+    pub fn start(address: &Address, timeout: Duration, cancel: &Cancel) -> Result<Self> {
         cancel.check()?;
         let unstartable = |error: io::Error| Error::failed(format!("cannot start a worker process: {error}"));
         let mut child = worker_command().and_then(|mut command| command.spawn()).map_err(unstartable)?;
@@ -48,11 +44,23 @@ impl OdbcSession {
         let (outbox, events) = mpsc::sync_channel(1);
         let pipes = child.stdin.take().zip(child.stdout.take());
         let (requests, redactor) = (Some(requests), address.redactor());
-        let mut session = Self { child, requests, events, timeout, cancel: cancel.clone(), redactor };
+        let session = Self { child, requests, events, timeout, cancel: cancel.clone(), redactor };
         let relay = move || pipes.map(|(input, output)| relay(input, output, &queue, &outbox));
         std::thread::Builder::new().name("odbc".into()).spawn(relay).map_err(unstartable)?;
-        match session.call(Request::Connect(address.with(options)))? {
-            Reply::Connected(identity) => Ok((session, identity)),
+        Ok(session)
+    }
+
+    /// The driver's name and file, as far as they are known before connecting.
+    pub fn driver(&mut self, address: &Address) -> Result<String> {
+        match self.call(Request::NameDriver(address.route()))? {
+            Reply::Driver(driver) => Ok(driver),
+            _ => Err(out_of_turn()),
+        }
+    }
+
+    pub fn connect(&mut self, address: &Address, options: &[(&str, &str)]) -> Result<Identity> {
+        match self.call(Request::Connect(address.with(options)))? {
+            Reply::Connected(identity) => Ok(identity),
             _ => Err(out_of_turn()),
         }
     }

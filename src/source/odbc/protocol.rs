@@ -11,6 +11,7 @@ use crate::source::session::{Answer, CatalogQuestion, Described, Plan};
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
+    NameDriver(Route),
     Connect(Secret),
     Adopt(Manner),
     Ask { sql: String, most: usize },
@@ -24,12 +25,20 @@ pub enum Reply {
     /// Rows are coming, though not yet a batch of them.
     Progress,
     Batch,
+    Driver(String),
     Connected(Identity),
     Adopted,
     Answer(Answer),
     Described(Vec<Described>),
     Fetched(Summary),
     Failed(Error),
+}
+
+/// The attributes by which a connection string picks its driver.
+#[derive(Serialize, Deserialize)]
+pub struct Route {
+    pub driver: Option<String>,
+    pub data_source: Option<String>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

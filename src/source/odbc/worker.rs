@@ -11,7 +11,7 @@ use odbc_api::{Connection, ConnectionOptions};
 
 use super::protocol::{self, Identity, Manner, Reply, Request};
 use super::statement::Statement;
-use super::{fault, fetch};
+use super::{fault, fetch, manager};
 use crate::model::{Error, Result, Secret, template};
 use crate::source::session::Described;
 
@@ -110,6 +110,7 @@ struct Worker {
 impl Worker {
     fn answer(&mut self, request: Request, output: &mut Output) -> Result<Reply> {
         let reply = match request {
+            Request::NameDriver(route) => return Ok(Reply::Driver(manager::driver(route))),
             Request::Connect(address) => return self.connect(&address).map(Reply::Connected),
             Request::Adopt(manner) => {
                 // A database without transactions refuses this, and has nothing to roll back.

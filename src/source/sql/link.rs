@@ -31,18 +31,20 @@ impl Link {
         let address = Address::of(odbc);
         let is_foreign = |product| odbc.dialect.is_some_and(|named| named != product);
         let options = |product| dialect::named(product, None).driver_options(is_foreign(product));
-        let connect = |product| OdbcSession::connect(&address, options(product), source.timeout, cancel);
+        let start = || OdbcSession::start(&address, source.timeout, cancel);
 
         // A driver's options are needed before the database can say what it is.
-        let guess = dialect::detect(&address.driver());
-        let (mut session, mut identity) = connect(guess)?;
+        let mut session = start()?;
+        let guess = dialect::detect(&session.driver(&address)?);
+        let mut identity = session.connect(&address, options(guess))?;
         let product = match dialect::detect(&identity.product) {
             DialectName::Generic => odbc.dialect.unwrap_or(DialectName::Generic),
             known => known,
         };
         if options(product) != options(guess) {
             drop(session);
-            (session, identity) = connect(product)?;
+            session = start()?;
+            identity = session.connect(&address, options(product))?;
         }
 
         // The database keeps its own safeguards, whichever dialect was named.

@@ -8,9 +8,10 @@ use crate::support::databases::{Database, Engine};
 use crate::support::served::Served;
 use crate::support::{Project, wait_until};
 
-/// What is measured, and by how much it may rise besides a quarter.
-const GAUGES: [(&str, u64); 4] =
-    [("file and log KiB", 1_024), ("memory KiB", 32_768), ("open handles", 8), ("threads", 8)];
+const GAUGES: [&str; 4] = ["file and log KiB", "memory KiB", "open handles", "threads"];
+/// By how much each may rise besides a twentieth. A few large runs leave more to chance than thousands of small ones.
+const LOOSE: [u64; 4] = [4_096, 32_768, 8, 8];
+const TIGHT: [u64; 4] = [1_024, 1_024, 1, 1];
 
 /// The workers count as part of the server.
 fn measure(project: &Project) -> [u64; 4] {
@@ -26,8 +27,8 @@ fn measure(project: &Project) -> [u64; 4] {
     [size(WAREHOUSE) + size(&format!("{WAREHOUSE}.wal")), memory, handles, threads]
 }
 
-/// Changes every row before each run, and compares the peaks of the last quarter of the runs with
-/// those of the first half.
+/// Changes every row before each run, and compares the medians of the last quarter of the runs with
+/// those of the first two.
 fn levels_off(load: &str, rows: u32, runs: usize) {
     let database = Database::new(
         Engine::Postgres,
@@ -56,11 +57,15 @@ fn levels_off(load: &str, rows: u32, runs: usize) {
 
     println!("{runs} probe-fired runs of {rows} rows, load: {load}, in {:.0?}", started.elapsed());
     let mut rising = Vec::new();
-    for (at, (gauge, slack)) in GAUGES.into_iter().enumerate() {
-        let peak = |quarter: &[[u64; 4]]| quarter.iter().map(|sample| sample[at]).max().unwrap();
-        let peaks: Vec<u64> = samples.chunks(runs / 4).map(peak).collect();
-        println!("  {gauge}: {} after the first run, {peaks:?} at the peak of each quarter", samples[0][at]);
-        if peaks[3] > peaks[0].max(peaks[1]) * 5 / 4 + slack {
+    let slack = if runs < 1_000 { LOOSE } else { TIGHT };
+    for (at, gauge) in GAUGES.into_iter().enumerate() {
+        let middle_and_peak = |quarter: &mut [[u64; 4]]| {
+            quarter.sort_by_key(|sample| sample[at]);
+            (quarter[quarter.len() / 2][at], quarter[quarter.len() - 1][at])
+        };
+        let (medians, peaks): (Vec<u64>, Vec<u64>) = samples.chunks_mut(runs / 4).map(middle_and_peak).unzip();
+        println!("  {gauge} in each quarter: medians {medians:?}, peaks {peaks:?}");
+        if medians[3] > medians[0].max(medians[1]) * 21 / 20 + slack[at] {
             rising.push(gauge);
         }
     }
@@ -78,7 +83,7 @@ fn repeated_upserts_level_off() {
 #[test]
 #[cfg_attr(not(servers), ignore = "run scripts/test")]
 fn repeated_full_loads_level_off() {
-    levels_off("full", sized(30_000, 400_000), sized(8, 20));
+    levels_off("full", sized(30_000, 400_000), sized(8, 60));
 }
 
 #[test]
