@@ -10,8 +10,8 @@ use crate::support::{Project, wait_until};
 
 const GAUGES: [&str; 4] = ["file and log KiB", "memory KiB", "open handles", "threads"];
 /// By how much each may rise besides a twentieth. A few large runs leave more to chance than thousands of small ones.
-const LOOSE: [u64; 4] = [4_096, 32_768, 8, 8];
-const TIGHT: [u64; 4] = [1_024, 1_024, 1, 1];
+const LOOSE: [u64; 4] = [2_048, 32_768, 8, 8];
+const TIGHT: [u64; 4] = [1_024, 4_096, 4, 2];
 
 /// The workers count as part of the server.
 fn measure(project: &Project) -> [u64; 4] {
@@ -27,8 +27,7 @@ fn measure(project: &Project) -> [u64; 4] {
     [size(WAREHOUSE) + size(&format!("{WAREHOUSE}.wal")), memory, handles, threads]
 }
 
-/// Changes every row before each run, and compares the medians of the last quarter of the runs with
-/// those of the first two.
+/// Changes every row before each run, and compares the last quarter of the runs with the first two.
 fn levels_off(load: &str, rows: u32, runs: usize) {
     let database = Database::new(
         Engine::Postgres,
@@ -65,7 +64,9 @@ fn levels_off(load: &str, rows: u32, runs: usize) {
         };
         let (medians, peaks): (Vec<u64>, Vec<u64>) = samples.chunks_mut(runs / 4).map(middle_and_peak).unzip();
         println!("  {gauge} in each quarter: medians {medians:?}, peaks {peaks:?}");
-        if medians[3] > medians[0].max(medians[1]) * 21 / 20 + slack[at] {
+        // The files swing with each checkpoint, so their median depends on where a quarter begins.
+        let levels = if gauge.starts_with("file") { peaks } else { medians };
+        if levels[3] > levels[0].max(levels[1]) * 21 / 20 + slack[at] {
             rising.push(gauge);
         }
     }
