@@ -9,6 +9,9 @@ use super::Warehouse;
 
 /// About 2 MB of them, and what some 80 small runs leave.
 const MOST_DEAD_NOTES: u64 = 8_192;
+const BALLAST: &str =
+    "CREATE TEMP TABLE __mp_ballast(k BIGINT PRIMARY KEY); INSERT INTO __mp_ballast FROM range(50000)";
+const NO_BALLAST: &str = "DROP TABLE IF EXISTS temp.__mp_ballast";
 
 impl Warehouse {
     /// Empties the queues, and with them the cache, if they are long and no connection is open.
@@ -18,9 +21,10 @@ impl Warehouse {
         let Some(root) = database.root.as_ref().filter(|root| is_idle && has_long_queues(root)) else { return };
         tracing::debug!("draining DuckDB's eviction queues");
         let limit = |bytes: u64| root.execute_batch(&format!("SET memory_limit = '{bytes}B'"));
-        // Only an eviction walks the queues. This one mostly ends in an error, since some memory stays in use.
-        limit(0).ok();
-        if limit(self.settings.memory_limit).is_err() {
+        // Only an eviction walks the queues, and it ends as soon as the limit is met. An index
+        // cannot be evicted, so this one walks them all and then fails.
+        root.execute_batch(BALLAST).and_then(|()| limit(0)).ok();
+        if limit(self.settings.memory_limit).and_then(|()| root.execute_batch(NO_BALLAST)).is_err() {
             database.root = None;
         }
     }
