@@ -13,6 +13,7 @@ mod scheduler;
 mod source;
 mod state;
 mod sync;
+mod users;
 mod warehouse;
 
 pub use cli::main;

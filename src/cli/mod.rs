@@ -38,6 +38,8 @@ enum Command {
     Sweep(sweep::Args),
     /// Compare source and warehouse row by row
     Verify(verify::Args),
+    /// Run the checks: queries that should return no rows
+    Test(test::Args),
     /// Restore the rows that a run soft-deleted
     Undo(undo::Args),
     /// Remove soft-deleted rows for good
@@ -91,6 +93,7 @@ fn dispatch(command: Command, invocation: &Invocation) -> Result<Exit> {
         Command::Run(args) => run::run(args, invocation),
         Command::Sweep(args) => sweep::run(args, invocation),
         Command::Verify(args) => verify::run(args, invocation),
+        Command::Test(args) => test::run(args, invocation),
         Command::Undo(args) => undo::run(args, invocation),
         Command::Purge(args) => purge::run(args, invocation),
         Command::Query(args) => query::run(args, invocation),

@@ -6,16 +6,19 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Mirrored;
+use super::{Mask, Mirrored};
 use crate::model::{Constant, Error, PeriodSpec, TableName, TypeSpec};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Flow {
     pub name: String,
     pub origin: Origin,
+    /// The file that its query comes from, as written.
+    pub query_file: Option<String>,
     pub selection: Selection,
     /// Each is fixed or formatted. Only a transform may name any of DuckDB's types, and it takes no format.
     pub types: Vec<(String, TypeSpec)>,
+    pub masks: Vec<(String, Mask)>,
     /// Its source's and its own.
     pub constants: Vec<Constant>,
     pub into: TableName,
@@ -40,12 +43,14 @@ pub struct Flow {
     pub max_deleted: Option<MaxDeleted>,
     pub on_bad_row: OnBadRow,
     pub sweep: Sweep,
+    /// Only a keyed flow has it.
+    pub history: bool,
     pub configure: Option<Configure>,
     pub renamed_from: Vec<String>,
     pub fresh_within: Option<Duration>,
     /// The views of other flows that its query or `delete_where` reads, and that load before it.
     pub inputs: Vec<TableName>,
-    /// Columns of `exclude` and `types` that its table need not have.
+    /// Columns of `exclude`, `types` and `mask` that its table need not have.
     pub optional_columns: Vec<String>,
     /// Flows that may have rows in its table without being configured. One that ends in `@` stands for
     /// all that start so.
@@ -102,6 +107,7 @@ pub enum Relation {
     },
     Query(String),
     Request(Box<Request>),
+    Files(Box<super::FileSet>),
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -3,11 +3,14 @@
 //! The file's bytes become a tree of `node`s that know their lines, then the types of `written`,
 //! which the JSON Schema describes, and last, through `resolve`, the types that this module exports.
 
+mod checks;
 pub mod connection;
 mod deserialize;
 mod encoding;
 pub mod environment;
+mod file_set;
 mod flow;
+mod mask;
 mod mirror;
 mod names;
 mod node;
@@ -18,14 +21,18 @@ mod schedule;
 mod settings;
 mod source;
 mod stored;
+mod together;
 mod units;
+mod user;
 mod written;
 mod yaml;
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+pub use file_set::{DecimalMark, FileSet};
 pub use flow::*;
+pub use mask::Mask;
 pub use mirror::{Mirror, Mirrored, Takers};
 pub use names::{Glob, Named, named, unquoted};
 pub use schedule::*;
@@ -33,6 +40,7 @@ pub use settings::*;
 pub use source::*;
 pub use stored::{SeenTable, Stored, Unlisted};
 pub use units::parse_duration;
+pub use user::{Role, User};
 
 use crate::model::{Error, Result};
 use environment::Environment;
@@ -71,7 +79,7 @@ pub fn likely_data_dir(path: &Path) -> Option<PathBuf> {
     let top_level = text.lines().filter(|line| !line.starts_with(char::is_whitespace));
     let mut parts = std::iter::once(text.as_str()).chain(top_level).filter_map(|part| yaml::parse(part, "").ok());
     let root = parts.find(|root| At::root(None, root).key("data_dir").is_given());
-    let root = root.unwrap_or(Node { line: 0, content: Content::Null });
+    let root = root.unwrap_or(Node::on_line(0));
     let value = Environment::beside(path).expand(&At::root(None, &root).key("data_dir")).ok()?;
     let at = At::root(None, &value);
     resolve::data_dir(at.read().ok()?, &at, path.parent()?).ok()

@@ -41,6 +41,11 @@ impl Content {
 }
 
 impl Node {
+    /// Only a place, for an error to name.
+    pub fn on_line(line: usize) -> Self {
+        Self { line, content: Content::Null }
+    }
+
     pub fn from_json(value: &serde_json::Value) -> Self {
         use serde_json::Value;
         let content = match value {
@@ -177,7 +182,7 @@ impl<'a> At<'a> {
         let error = if self.path.is_empty() { error } else { error.context(&self.path) };
         match self.file {
             Some(file) => error.context(format!("{file}:{}", self.line)),
-            None => error,
+            None => Error { field: Some(self.path.clone()).filter(|path| !path.is_empty()), ..error },
         }
     }
 }

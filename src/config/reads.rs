@@ -16,7 +16,7 @@ pub const MOST_PARSED_TOKENS: usize = 10_000;
 /// A table's name, cut at its dots.
 type Parts = Vec<String>;
 
-/// Those of `views` that `sql` reads, directly or through their `__all` tables.
+/// Those of `views` that `sql` reads, directly or through their `__all` tables or their histories.
 pub fn views_read(sql: &str, views: &[TableName]) -> Vec<TableName> {
     let tokens = lexer::tokens_in(sql, Syntax::DUCKDB);
     let mut names =
@@ -27,9 +27,15 @@ pub fn views_read(sql: &str, views: &[TableName]) -> Vec<TableName> {
         }
         _ => None,
     }));
+    // The parser takes a call after LATERAL for no relation.
+    let starts = (0..tokens.len()).filter(|&at| at == 0 || !tokens[at - 1].is("."));
+    let is_as_of = |name: &String| name.to_ascii_lowercase().ends_with(TableName::AS_OF_SUFFIX);
+    names.extend(starts.map(|at| dotted(&tokens[at..])).filter(|parts| parts.last().is_some_and(is_as_of)));
     let mut read = Vec::new();
     for table in names.iter().filter_map(|parts| table_name(parts)) {
-        let view = views.iter().find(|view| **view == table || view.all() == table);
+        let suffixes = [TableName::ALL_SUFFIX, TableName::HISTORY_SUFFIX, TableName::AS_OF_SUFFIX];
+        let behind = suffixes.into_iter().find_map(|suffix| table.without_suffix(suffix));
+        let view = [Some(table), behind].iter().flatten().find_map(|name| views.iter().find(|view| *view == name));
         read.extend(view.filter(|view| !read.contains(*view)).cloned());
     }
     read
@@ -177,6 +183,7 @@ mod tests {
             ("SELECT extract(year FROM b), 1 IS DISTINCT FROM b FROM a WHERE d > {StartDate}", "a"),
             ("SELECT 1 WHERE id IN (SELECT id FROM (b JOIN a USING (id)))", "b,a"),
             ("FROM query_table('raw.a')", "raw.a"),
+            ("FROM b__History, a__as_of(now()), LATERAL raw.a__as_of(_valid_from)", "b,a,raw.a"),
         ] {
             // No parser takes the second form.
             for sql in [sql.to_owned(), format!("?! {sql}")] {

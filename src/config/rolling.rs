@@ -61,7 +61,7 @@ impl Flow {
                 let mut names = request.variables().into_iter().map(|(name, _)| name);
                 names.find(|name| configured && !BUILT_IN.contains(name)).map(|name| format!("{{{name}}}"))
             }
-            Origin::FeedOnly { .. } => None,
+            Origin::Source { relation: Relation::Files(_), .. } | Origin::FeedOnly { .. } => None,
         }
     }
 

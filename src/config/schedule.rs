@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Settings;
+use super::{Origin, Relation, Settings};
 use crate::model::Task;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +19,22 @@ pub struct Schedule {
     /// The schedule in the config's own shape, which [`super::Settings::resolve_schedule`] reads
     /// back. The state store keeps it and the API carries it.
     pub written: serde_json::Value,
+}
+
+impl Schedule {
+    /// Has a probe of files watch those that the steps read.
+    pub(super) fn find_files(&mut self, settings: &Settings) {
+        let Some(Probe { source: probed, rule: ProbeRule::Files { patterns }, .. }) = &mut self.probe else { return };
+        let flows = self.steps.iter().flat_map(|step| &step.flows).filter_map(|name| settings.flows.get(name));
+        let read = flows.filter_map(|flow| match &flow.origin {
+            Origin::Source { source, relation: Relation::Files(set) } if source == probed => Some(set.pattern.clone()),
+            _ => None,
+        });
+        *patterns = read.collect::<IndexSet<_>>().into_iter().collect();
+        if patterns.is_empty() {
+            patterns.push("**/*".to_owned());
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -36,12 +52,26 @@ pub struct Probe {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ProbeRule {
-    CountMax { table: String, column: String },
-    Count { table: String },
-    Max { table: String, column: String },
-    PgCounters { tables: Vec<String> },
+    CountMax {
+        table: String,
+        column: String,
+    },
+    Count {
+        table: String,
+    },
+    Max {
+        table: String,
+        column: String,
+    },
+    PgCounters {
+        tables: Vec<String>,
+    },
     ChangeTracking,
     Query(String),
+    /// Those of the schedule's flows from the probe's folder, or else one for all that it holds.
+    Files {
+        patterns: Vec<String>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,9 +84,15 @@ pub struct Step {
 
 impl Step {
     pub(super) fn find_flows(&mut self, settings: &Settings) {
-        if let Action::Flow { flow, task } = &self.action {
-            self.flows = settings.flows_for(flow, task).into_iter().flatten().map(|flow| flow.name.clone()).collect();
+        let Some(task) = self.action.task() else { return };
+        if let Action::Purge { .. } = self.action {
+            self.flows =
+                settings.flows.values().filter(|flow| flow.suits(task)).map(|flow| flow.name.clone()).collect();
+            return;
         }
+        let named = self.action.names().iter().filter_map(|name| settings.flows_for(name, task).ok());
+        self.flows = named.flatten().map(|flow| flow.name.clone()).collect();
+        self.flows.sort_by_cached_key(|name| settings.flows.get_index_of(name));
     }
 }
 
@@ -67,16 +103,45 @@ pub enum Action {
         flow: String,
         task: Task,
     },
+    /// The flows of each source are read in one snapshot, and commit in one transaction.
+    Together {
+        names: Vec<String>,
+        task: Task,
+    },
     Export {
         dir: PathBuf,
         format: ExportFormat,
     },
+    Check {
+        checks: Vec<String>,
+    },
+    Backup {
+        dir: PathBuf,
+        keep: Option<u32>,
+    },
+    /// Of every flow that has a key. `age` is as written.
+    Purge {
+        age: String,
+        task: Task,
+    },
 }
 
 impl Action {
-    /// The name of what it runs, as written.
-    pub fn name(&self) -> Option<&str> {
-        if let Self::Flow { flow, .. } = self { Some(flow) } else { None }
+    /// The names of the flows that it runs, as written.
+    pub fn names(&self) -> &[String] {
+        match self {
+            Self::Flow { flow, .. } => std::slice::from_ref(flow),
+            Self::Together { names, .. } => names,
+            _ => &[],
+        }
+    }
+
+    pub fn task(&self) -> Option<&Task> {
+        if let Self::Flow { task, .. } | Self::Together { task, .. } | Self::Purge { task, .. } = self {
+            Some(task)
+        } else {
+            None
+        }
     }
 }
 

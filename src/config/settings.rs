@@ -6,8 +6,8 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use jiff::tz::TimeZone;
 
-use super::{Flow, Mirror, Schedule, Source, Stored};
-use crate::model::{Redactor, Secret};
+use super::{Flow, Mirror, Schedule, Source, Stored, User};
+use crate::model::{MaskKey, Redactor, Secret};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -19,6 +19,7 @@ pub struct Settings {
     pub timezone: TimeZone,
     /// DuckDB's, in bytes.
     pub memory_limit: u64,
+    pub mask_key: Option<MaskKey>,
     pub sources: IndexMap<String, Source>,
     /// In dependency order, and otherwise as written.
     pub flows: IndexMap<String, Flow>,
@@ -26,8 +27,14 @@ pub struct Settings {
     pub file_flows: Arc<IndexMap<String, Flow>>,
     pub mirrors: Arc<IndexMap<String, Mirror>>,
     pub stored: Arc<Stored>,
+    /// Queries that should return no rows, by name.
+    pub checks: IndexMap<String, String>,
+    /// The files that flows have their queries from.
+    pub query_files: Vec<PathBuf>,
     pub schedules: IndexMap<String, Schedule>,
     pub serve: Serve,
+    /// `serve.users`. Apart from the rest of `serve`, since a reload applies it.
+    pub users: IndexMap<String, User>,
     pub notify: Option<Notify>,
     pub redactor: Redactor,
 }

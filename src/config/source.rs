@@ -28,7 +28,7 @@ impl Source {
         let address = |source: &Self| source.identity.replace("=localhost", "=127.0.0.1");
         match (&self.kind, &other.kind) {
             (SourceKind::Odbc(a), SourceKind::Odbc(b)) => address(self) == address(other) && login(a) == login(b),
-            (SourceKind::Sqlite(a), SourceKind::Sqlite(b)) => {
+            (SourceKind::Sqlite(a), SourceKind::Sqlite(b)) | (SourceKind::Files(a), SourceKind::Files(b)) => {
                 a.canonicalize().is_ok_and(|a| Some(a) == b.canonicalize().ok())
             }
             (a, b) => a == b,
@@ -41,6 +41,8 @@ pub enum SourceKind {
     Odbc(Odbc),
     Sqlite(PathBuf),
     Http(Http),
+    /// A folder.
+    Files(PathBuf),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -39,6 +39,8 @@ pub struct SeenTable {
     pub columns: Vec<String>,
     /// Flow keys, chosen once.
     pub choice: Option<Map<String, Value>>,
+    /// The chosen key is one that the source promised to be unique.
+    pub key_was_promised: bool,
     /// Why there is no choice yet.
     pub fault: Option<Error>,
     /// The names of its flow that the warehouse may have rows under. No other table's flow gets one of them.
@@ -86,6 +88,11 @@ impl Settings {
             }
         }
         mirror::expand(self)?;
+        for (name, error) in resolve::disagreements(self) {
+            if !self.file_flows.contains_key(&name) {
+                self.flows[&name].fault = Some(error);
+            }
+        }
         while let Err(cycle) = resolve::sort(&mut self.flows) {
             let error = resolve::cycle_error(&cycle, &At::nowhere());
             let joined = cycle.iter().find(|name| !self.file_flows.contains_key(*name));
@@ -94,6 +101,7 @@ impl Settings {
         }
         let mut schedules = std::mem::take(&mut self.schedules);
         schedules.values_mut().flat_map(|schedule| &mut schedule.steps).for_each(|step| step.find_flows(self));
+        schedules.values_mut().for_each(|schedule| schedule.find_files(self));
         self.schedules = schedules;
         Ok(())
     }
@@ -102,7 +110,7 @@ impl Settings {
     pub fn resolve_added(&mut self, name: &str, definition: &Value) -> Result<Flow> {
         let node = Node::from_json(definition);
         let at = At::under(None, &node, format!("flows.{name}"));
-        let mut beyond = [at.key("configure"), at.key("changes").key("files")].into_iter();
+        let mut beyond = [at.key("configure"), at.key("query_file"), at.key("changes").key("files")].into_iter();
         if let Some(at) = beyond.find(At::is_given) {
             return Err(at.error("an added flow runs no program and reads no file", "put this flow in the config file"));
         }

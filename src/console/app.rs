@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use super::auth::tokens::Access;
 use super::error::ApiResult;
 use crate::config::Settings;
 use crate::model::{Cancel, Error, StopOnDrop};
 use crate::scheduler::{Scheduler, Serving};
 use crate::state::State;
+use crate::users::Users;
 use crate::warehouse::Warehouse;
 
 pub type Shared = axum::extract::State<Arc<App>>;
@@ -16,17 +18,28 @@ pub struct App {
     pub warehouse: Arc<Warehouse>,
     pub state: Arc<State>,
     pub serving: Serving,
+    pub users: Arc<Users>,
+    pub access: Access,
 }
 
 impl App {
-    pub fn new(scheduler: Arc<Scheduler>, serving: Serving) -> Arc<Self> {
+    pub fn new(scheduler: Arc<Scheduler>, serving: Serving, users: Arc<Users>, access: Access) -> Arc<Self> {
         let (warehouse, state) = (scheduler.runner.warehouse.clone(), scheduler.runner.state.clone());
-        Arc::new(Self { scheduler, warehouse, state, serving })
+        Arc::new(Self { scheduler, warehouse, state, serving, users, access })
     }
 
     /// The config as it stood when the request came, or the last good one.
     pub fn settings(&self) -> Arc<Settings> {
         self.scheduler.config.settings()
+    }
+
+    /// A request that comes right after an edit of the config must see that edit.
+    pub async fn refresh(self: &Arc<Self>) -> ApiResult<()> {
+        self.blocking(|app| {
+            app.scheduler.refresh();
+            Ok(())
+        })
+        .await
     }
 
     /// Does work that may block, away from the threads that answer requests.

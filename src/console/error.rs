@@ -1,9 +1,12 @@
 //! Errors as the API sends them: `{"error": {"kind", "message", "hints"}}`.
 
 use axum::Json;
+use axum::extract::Request;
 use axum::http::{StatusCode, header};
+use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
+use super::api::API;
 use crate::model::{Error, ErrorKind};
 
 pub type ApiResult<T> = Result<T, ApiError>;
@@ -40,9 +43,11 @@ impl IntoResponse for ApiError {
 }
 
 /// axum refuses a malformed request in plain text. This gives those refusals the API's one shape.
-pub async fn as_json(response: Response) -> Response {
+pub async fn as_json(request: Request, next: Next) -> Response {
+    let is_api = request.uri().path().starts_with(API);
+    let response = next.run(request).await;
     let is_json = response.headers().get(header::CONTENT_TYPE).is_some_and(|kind| kind == "application/json");
-    if is_json || !response.status().is_client_error() {
+    if !is_api || is_json || !response.status().is_client_error() {
         return response;
     }
     let status = match response.status() {

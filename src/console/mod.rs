@@ -8,6 +8,7 @@ mod error;
 mod metrics;
 mod pages;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use axum::routing::get;
@@ -15,22 +16,27 @@ use axum::{Json, Router, middleware};
 
 pub use api::{API, ExportRequest, Tables};
 pub use app::App;
-use auth::guard;
+use auth::routes::Routes;
 pub use auth::tokens::Access;
+use auth::{browsers, login};
 
-pub fn router(app: Arc<App>, access: Access) -> Router {
-    let access = Arc::new(access);
-    let api = api::routes(&app)
-        .layer(middleware::from_fn(guard::same_origin))
-        .layer(middleware::map_response(error::as_json));
-    Router::new()
-        .nest(API, api)
-        .route("/metrics", get(metrics::show))
-        .merge(pages::routes())
-        .layer(middleware::from_fn_with_state(access.clone(), guard::signed_in))
-        .route("/login", get(guard::login).with_state(access.clone()))
-        .layer(middleware::from_fn_with_state(access, guard::own_host))
-        .route("/healthz", get(async || Json(serde_json::json!({"status": "ok"}))))
-        .layer(middleware::map_response(guard::with_safe_headers))
+pub fn router(app: Arc<App>) -> Router {
+    routes()
+        .into_router(&app)
+        .layer(middleware::from_fn(error::as_json))
+        .layer(middleware::from_fn_with_state(app.clone(), browsers::own_host))
+        .layer(middleware::map_response(browsers::with_safe_headers))
         .with_state(app)
+}
+
+fn routes() -> Routes {
+    pages::routes()
+        .nest(API, api::routes().route("/routes", get(paths)))
+        .open_to_readers("/metrics", get(metrics::show))
+        .open_to_anyone("/login", get(login::follow_link))
+        .open_to_anyone(browsers::HEALTH, get(async || Json(serde_json::json!({"status": "ok"}))))
+}
+
+async fn paths() -> Json<BTreeSet<String>> {
+    Json(routes().paths().map(str::to_owned).collect())
 }

@@ -1,26 +1,29 @@
 //! The console's pages, embedded in the binary. `assets/` holds them as the browser gets them.
 
-use axum::Router;
 use axum::http::header;
 use axum::response::{Html, IntoResponse};
 use axum::routing::get;
 
+use super::auth::routes::Routes;
+
 /// Only the console's own files load, and no script can turn a string into markup.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
     form-action 'none'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
-/// The assets need a login, so this page carries its styles. It has no script and shows no data.
-const LOG_IN_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; \
-    base-uri 'none'; frame-ancestors 'none'";
+/// The other assets need a login, so this page carries its styles. It shows no data.
+const LOG_IN_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'unsafe-inline'; img-src data:; \
+    connect-src 'self'; form-action 'none'; base-uri 'none'; frame-ancestors 'none'";
+const LOG_IN_SCRIPT: &str = "log-in.js";
 
 #[derive(rust_embed::Embed)]
 #[folder = "src/console/assets"]
 struct Assets;
 
-pub fn routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
+pub fn routes() -> Routes {
     let index = ([(header::CONTENT_SECURITY_POLICY, POLICY)], Html(include_str!("assets/index.html")));
     let served = Assets::iter().filter_map(|path| Some((media_type(&path)?, Assets::get(&path)?.data, path)));
-    served.fold(Router::new().route("/", get(index)), |router, (media_type, bytes, path)| {
-        router.route(&format!("/assets/{path}"), get(([(header::CONTENT_TYPE, media_type)], bytes)))
+    served.fold(Routes::default().open_to_readers("/", get(index)), |routes, (media_type, bytes, path)| {
+        let (route, asset) = (format!("/assets/{path}"), get(([(header::CONTENT_TYPE, media_type)], bytes)));
+        if path == LOG_IN_SCRIPT { routes.open_to_anyone(&route, asset) } else { routes.open_to_readers(&route, asset) }
     })
 }
 

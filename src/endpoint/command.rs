@@ -1,5 +1,6 @@
 //! Tells the statements that concern only the session from those that the warehouse answers.
 
+use super::copy;
 use super::fault::{Fault, Result, SYNTAX_ERROR, UNSUPPORTED};
 use crate::model::sql::lexer::{self, Kind, Token};
 
@@ -7,6 +8,8 @@ pub enum Command {
     Empty,
     /// Anything not named below. The warehouse refuses what is no query.
     Query(String),
+    /// The query whose rows go to the client.
+    Copy(String, copy::Options),
     /// A variable's name, and the statement for DuckDB if there is no such variable.
     Show(String, String),
     /// With no value, back to the one at login.
@@ -75,6 +78,7 @@ pub fn parse(sql: &str) -> Result<Command> {
             Command::SetTransaction { wants_snapshot }
         }
         ("set", [_, _, ..]) => set(rest),
+        ("copy", _) => copy::parse(sql, rest).map(|(query, options)| Command::Copy(query, options))?,
         ("declare", [cursor, options @ ..]) => declare(sql, cursor, options)?,
         ("fetch" | "move", [direction @ .., cursor]) => {
             Command::Fetch { name: name(cursor), count: fetch_count(direction)?, is_move: verb.is("move") }
@@ -99,7 +103,7 @@ fn variable(tokens: &[Token<'_>]) -> String {
     match words.as_str() {
         "time zone" => "timezone",
         "transaction isolation level" => "transaction_isolation",
-        "session authorization" => "session_authorization",
+        "session authorization" | "authorization" => "session_authorization",
         "names" => "client_encoding",
         "schema" => "search_path",
         other => other,

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use bytes::{BufMut, BytesMut};
-use pgwire::messages::data::{DataRow, FieldDescription, RowDescription};
+use pgwire::messages::data::{FieldDescription, RowDescription};
 
 use super::fault::{self, Fault, PROTOCOL_VIOLATION};
 use super::postgres::{PgType, Scalar};
@@ -47,16 +47,27 @@ pub fn description(columns: &[Column], formats: &Formats) -> RowDescription {
     RowDescription::new(columns.iter().enumerate().map(field).collect())
 }
 
-pub fn row<'a>(cells: impl Iterator<Item = Option<&'a str>>, types: &[PgType], formats: &Formats) -> Result<DataRow> {
-    let count = i16::try_from(types.len()).map_err(|_| Error::failed("the result has too many columns"))?;
-    let mut data = BytesMut::new();
+/// The number of columns, as messages hold it.
+pub fn width(columns: usize) -> Result<i16> {
+    i16::try_from(columns).map_err(|_| Error::failed("the result has too many columns"))
+}
+
+pub fn row<'a>(
+    out: &mut BytesMut,
+    cells: impl Iterator<Item = Option<&'a str>>,
+    types: &[PgType],
+    formats: &Formats,
+) -> Result<()> {
     for (position, (cell, ty)) in cells.zip(types).enumerate() {
-        sized(&mut data, cell, |out, cell| value(out, *ty, formats.is_binary(position), cell)).ok_or_else(|| {
-            let shown = words::excerpt(cell.unwrap_or_default(), 60);
-            Error::failed(format!("PostgreSQL's protocol cannot carry {shown:?} in column {}", position + 1))
-        })?;
+        sized(out, cell, |out, cell| value(out, *ty, formats.is_binary(position), cell))
+            .ok_or_else(|| uncarried(cell.unwrap_or_default(), position))?;
     }
-    Ok(DataRow::new(data, count))
+    Ok(())
+}
+
+pub fn uncarried(cell: &str, position: usize) -> Error {
+    let shown = words::excerpt(cell, 60);
+    Error::failed(format!("PostgreSQL's protocol cannot carry {shown:?} in column {}", position + 1))
 }
 
 /// Writes a value behind its length.
@@ -71,7 +82,7 @@ fn sized(out: &mut BytesMut, cell: Option<&str>, write: impl FnOnce(&mut BytesMu
     Some(())
 }
 
-fn value(out: &mut BytesMut, ty: PgType, is_binary: bool, cell: &str) -> Option<()> {
+pub fn value(out: &mut BytesMut, ty: PgType, is_binary: bool, cell: &str) -> Option<()> {
     let items = || serde_json::from_str::<Vec<Option<String>>>(cell).ok();
     match (ty.is_array, is_binary) {
         (false, false) => out.put_slice(text(ty.scalar, cell).as_bytes()),
@@ -158,17 +169,31 @@ fn binary(out: &mut BytesMut, scalar: Scalar, cell: &str) -> Option<()> {
 fn numeric(out: &mut BytesMut, cell: &str) -> Option<()> {
     let unsigned = cell.trim_start_matches('-');
     let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
-    let (before, after) = (whole.len().next_multiple_of(4), fraction.len().next_multiple_of(4));
-    let padded = format!("{}{whole}{fraction:0<after$}", "0".repeat(before - whole.len()));
-    let digits: Vec<u16> =
-        (0..padded.len()).step_by(4).map(|at| padded[at..at + 4].parse().ok()).collect::<Option<_>>()?;
-    let first = digits.iter().position(|digit| *digit != 0);
-    let kept =
-        first.zip(digits.iter().rposition(|digit| *digit != 0)).map_or(&[][..], |(first, last)| &digits[first..=last]);
-    out.put_i16(kept.len().try_into().ok()?);
-    out.put_i16(first.map_or(0, |first| (before / 4) as i64 - 1 - first as i64).try_into().ok()?);
+    let zeros = |digits: &str| std::iter::repeat_n(b'0', digits.len().next_multiple_of(4) - digits.len());
+    let padded = zeros(whole).chain(whole.bytes()).chain(fraction.bytes()).chain(zeros(fraction));
+    let start = out.len();
+    out.put_u32(0);
     out.put_u16(if cell.starts_with('-') { NUMERIC_NEGATIVE } else { 0 });
     out.put_u16(fraction.len().try_into().ok()?);
-    kept.iter().for_each(|digit| out.put_u16(*digit));
+    // Zeros at either end are left out.
+    let first = out.len();
+    let (mut weight, mut digit, mut end) = (i16::try_from(whole.len().div_ceil(4)).ok()? - 1, 0, first);
+    for (at, decimal) in padded.enumerate() {
+        digit = digit * 10 + decimal.is_ascii_digit().then(|| u16::from(decimal - b'0'))?;
+        match (at % 4, digit) {
+            (0..3, _) => {}
+            (_, 0) if end == first => weight -= 1,
+            (_, 0) => out.put_u16(0),
+            _ => {
+                out.put_u16(std::mem::take(&mut digit));
+                end = out.len();
+            }
+        }
+    }
+    out.truncate(end);
+    if end > first {
+        out[start..start + 2].copy_from_slice(&i16::try_from((end - first) / 2).ok()?.to_be_bytes());
+        out[start + 2..start + 4].copy_from_slice(&weight.to_be_bytes());
+    }
     Some(())
 }

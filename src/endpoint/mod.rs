@@ -4,6 +4,7 @@
 //! track of, so one that stays open holds nothing in the warehouse.
 
 mod command;
+mod copy;
 mod decode;
 mod encode;
 mod extended;
@@ -25,7 +26,7 @@ use tokio::task::JoinSet;
 
 use crate::model::{Error, Result};
 pub use server::Options;
-use server::{Password, Server};
+use server::Server;
 
 /// Those that have not logged in yet count too.
 const MOST_CONNECTIONS: usize = 200;
@@ -35,9 +36,8 @@ pub async fn serve(listener: std::net::TcpListener, options: Options, stop: Arc<
     let failed =
         |error: &dyn std::fmt::Display| Error::failed(format!("the PostgreSQL endpoint cannot start: {error}"));
     let listener = TcpListener::from_std(listener).map_err(|error| failed(&error))?;
-    let password = Arc::new(Password::new(&options.token).map_err(|error| failed(&error))?);
     let (_alive, mut all_ended) = mpsc::channel(1);
-    let server = Arc::new(Server { options, password, keys: Arc::default(), sessions: Mutex::default(), _alive });
+    let server = Arc::new(Server { options, keys: Arc::default(), sessions: Mutex::default(), _alive });
     let mut connections = JoinSet::new();
     loop {
         tokio::select! {

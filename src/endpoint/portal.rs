@@ -4,17 +4,19 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use pgwire::messages::data::DataRow;
+use bytes::BytesMut;
 use tokio::runtime::Handle;
 use tokio::sync::{Notify, mpsc};
 use tokio::time::Instant;
 
 use super::command::Command;
+use super::copy::Lines;
 use super::encode::{self, Formats};
 use super::fault::{Fault, Result};
 use super::postgres::{self, PgType, Variables};
 use super::server::Server;
 use super::wire::Wire;
+use crate::config::Role;
 use crate::model::{self, Cancel, Column, ColumnType, Error, ErrorKind, StopOnDrop};
 use crate::warehouse::Warehouse;
 use crate::warehouse::query::{Batch, Query, Setup, Sink};
@@ -39,6 +41,7 @@ pub struct PendingQuery {
     pub server: Arc<Server>,
     pub variables: Variables,
     pub process_id: i32,
+    pub role: Role,
     pub sql: String,
     pub time_limit: Duration,
 }
@@ -50,14 +53,17 @@ impl PendingQuery {
         cancel: &Cancel,
         work: impl FnOnce(&Warehouse, Query<'_>) -> model::Result<T>,
     ) -> model::Result<T> {
-        let (warehouse, sql) = (&self.server.options.warehouse, postgres::to_duckdb(&self.sql));
+        let (warehouse, sql) = (&self.server.options.warehouse, postgres::to_duckdb(&self.sql, &self.variables));
         let schemas = self.variables.get("search_path").split(',');
         let setup = Setup {
             time_zone: self.variables.get("TimeZone").to_owned(),
             search_path: schemas.map(|name| name.trim().trim_matches('"').to_owned()).collect(),
             definitions: postgres::definitions_for(&sql, warehouse, &self.variables, self.process_id)?,
         };
-        work(warehouse, Query { sql: &sql, cancel, time_limit: Some(self.time_limit), setup: Some(&setup) })
+        work(
+            warehouse,
+            Query { sql: &sql, cancel, time_limit: Some(self.time_limit), setup: Some(&setup), role: self.role },
+        )
     }
 
     /// Puts a question about the statement to the warehouse.
@@ -72,8 +78,8 @@ impl PendingQuery {
         wire.wait_for(work).await?.map_err(|_| crashed())
     }
 
-    /// Returns once the columns are known.
-    pub async fn start(self, wire: &mut Wire, formats: Formats) -> Result<Rows> {
+    /// Returns once the columns are known. With `lines`, the rows are laid out for a COPY.
+    pub async fn start(self, wire: &mut Wire, formats: Formats, lines: Option<Lines>) -> Result<Rows> {
         let (sender, mut events) = mpsc::channel(2);
         let (finish, outcome) = tokio::sync::oneshot::channel();
         let stop = StopOnDrop::default();
@@ -87,6 +93,7 @@ impl PendingQuery {
             stopped: stopped.clone(),
             formats: formats.clone(),
             types: Vec::new(),
+            lines,
         };
         // Not on tokio's pool, which idle cursors could fill.
         std::thread::Builder::new()
@@ -98,7 +105,16 @@ impl PendingQuery {
         match wire.wait_for(events.recv()).await? {
             Some(Event::Columns(columns)) => {
                 formats.check(columns.len())?;
-                Ok(Rows { columns, formats, ready: VecDeque::new(), events, outcome: Some(outcome), _stop: stop })
+                let width = encode::width(columns.len())?;
+                Ok(Rows {
+                    columns,
+                    width,
+                    formats,
+                    ready: VecDeque::new(),
+                    events,
+                    outcome: Some(outcome),
+                    _stop: stop,
+                })
             }
             _ => Err(outcome.await.ok().and_then(model::Result::err).map_or_else(crashed, Fault::from)),
         }
@@ -111,13 +127,14 @@ fn crashed() -> Fault {
 
 enum Event {
     Columns(Vec<Column>),
-    Rows(VecDeque<DataRow>),
+    Rows(VecDeque<BytesMut>),
 }
 
 pub struct Rows {
     pub columns: Vec<Column>,
+    pub width: i16,
     pub formats: Formats,
-    ready: VecDeque<DataRow>,
+    ready: VecDeque<BytesMut>,
     events: mpsc::Receiver<Event>,
     /// Only this tells the end of the rows from a failure.
     outcome: Option<tokio::sync::oneshot::Receiver<model::Result<()>>>,
@@ -126,7 +143,7 @@ pub struct Rows {
 
 impl Rows {
     /// After an error this must be dropped.
-    pub async fn next(&mut self, wire: &mut Wire) -> Result<Option<DataRow>> {
+    pub async fn next(&mut self, wire: &mut Wire) -> Result<Option<BytesMut>> {
         while self.ready.is_empty() {
             if let Some(Event::Rows(rows)) = wire.wait_for(self.events.recv()).await? {
                 self.ready = rows;
@@ -148,6 +165,7 @@ struct RowSender {
     stopped: Arc<Notify>,
     formats: Formats,
     types: Vec<PgType>,
+    lines: Option<Lines>,
 }
 
 impl RowSender {
@@ -171,11 +189,23 @@ impl Sink for RowSender {
 
     fn start(&mut self, columns: &[Column]) -> model::Result<()> {
         self.types = columns.iter().map(|column| PgType::of(&column.ty)).collect();
+        if let Some(lines) = &mut self.lines {
+            lines.start(columns)?;
+        }
         self.send(Event::Columns(columns.to_vec()))
     }
 
     fn rows(&mut self, batch: &Batch) -> model::Result<bool> {
-        let rows = batch.rows().map(|row| encode::row(row, &self.types, &self.formats));
-        self.send(Event::Rows(rows.collect::<model::Result<_>>()?)).map(|()| true)
+        // One buffer holds them all, which spares an allocation for each.
+        let (mut out, mut lengths) = (BytesMut::new(), Vec::new());
+        for row in batch.rows() {
+            let start = out.len();
+            match &mut self.lines {
+                Some(lines) => lines.row(&mut out, row, &self.types, &self.formats)?,
+                None => encode::row(&mut out, row, &self.types, &self.formats)?,
+            }
+            lengths.push(out.len() - start);
+        }
+        self.send(Event::Rows(lengths.into_iter().map(|length| out.split_to(length)).collect())).map(|()| true)
     }
 }

@@ -12,18 +12,18 @@ use pgwire::messages::startup::SecretKey;
 use tokio::sync::{Notify, mpsc};
 
 use crate::model::Secret;
+use crate::users::Users;
 use crate::warehouse::Warehouse;
 
 pub struct Options {
     pub warehouse: Arc<Warehouse>,
-    pub token: Secret,
+    pub users: Arc<Users>,
     pub tls: Option<Arc<rustls::ServerConfig>>,
     pub query_timeout: Duration,
 }
 
 pub struct Server {
     pub options: Options,
-    pub password: Arc<Password>,
     pub keys: Arc<RandomPidSecretKeyGenerator>,
     /// By process id: the key that a cancel request must show, and whom it wakes.
     pub sessions: Mutex<HashMap<i32, (SecretKey, Arc<Notify>)>>,
@@ -37,14 +37,14 @@ impl Server {
     }
 }
 
-/// The token, as every user's password.
+/// A user's password, salted for SCRAM.
 pub struct Password(auth::Password);
 
 impl Password {
-    pub fn new(token: &Secret) -> Result<Self, getrandom::Error> {
+    pub fn new(password: &Secret) -> Result<Self, getrandom::Error> {
         let mut salt = vec![0; 16];
         getrandom::fill(&mut salt)?;
-        let salted = gen_salted_password(token.expose(), &salt, SCRAM_ITERATIONS);
+        let salted = gen_salted_password(password.expose(), &salt, SCRAM_ITERATIONS);
         Ok(Self(auth::Password::new(Some(salt), salted)))
     }
 }

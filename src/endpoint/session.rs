@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use pgwire::messages::data::DataRow;
 use pgwire::messages::extendedquery::PortalSuspended;
 use pgwire::messages::response::{CommandComplete, EmptyQueryResponse, ReadyForQuery, TransactionStatus};
 use pgwire::messages::startup::ParameterStatus;
@@ -16,6 +17,7 @@ use super::portal::{PendingQuery, Portal, Rows};
 use super::postgres::Variables;
 use super::server::Server;
 use super::wire::Wire;
+use crate::config::Role;
 use crate::model::sql::lexer;
 use crate::model::{quote_name, quote_text};
 
@@ -25,6 +27,7 @@ const MOST_OPEN: usize = 32;
 pub struct Session {
     server: Arc<Server>,
     process_id: i32,
+    role: Role,
     status: TransactionStatus,
     /// The variables as the client last heard of them.
     reported: HashMap<String, String>,
@@ -36,11 +39,12 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(server: Arc<Server>, wire: Wire, variables: Variables, process_id: i32) -> Self {
+    pub fn new(server: Arc<Server>, wire: Wire, variables: Variables, process_id: i32, role: Role) -> Self {
         let (reported, status) = (variables.reported(), TransactionStatus::Idle);
         Self {
             server,
             process_id,
+            role,
             status,
             reported,
             wire,
@@ -143,6 +147,7 @@ impl Session {
             server: self.server.clone(),
             variables: self.variables.clone(),
             process_id: self.process_id,
+            role: self.role,
             sql: sql.to_owned(),
             time_limit: self.variables.time_limit(self.server.options.query_timeout),
         }
@@ -152,7 +157,7 @@ impl Session {
     pub(super) async fn rows_of<'a>(&'a mut self, portal: &'a mut Portal) -> Result<Option<&'a Rows>> {
         match &portal.command {
             Command::Query(sql) if portal.rows.is_none() => {
-                portal.rows = Some(self.pending_query(sql).start(&mut self.wire, portal.formats.clone()).await?);
+                portal.rows = Some(self.pending_query(sql).start(&mut self.wire, portal.formats.clone(), None).await?);
             }
             Command::Fetch { name, is_move: false, .. } => return self.cursor(name).map(Some),
             _ => {}
@@ -183,6 +188,7 @@ impl Session {
                 self.portals.insert(name.clone(), cursor);
                 format!("{} {sent}", if *is_move { "MOVE" } else { "FETCH" })
             }
+            (Command::Copy(sql, options), _) => format!("COPY {}", self.copy(sql, options).await?),
             (Command::Declare { name, sql, hold }, _) => {
                 let mut cursor = Portal::new(Command::Query(sql.clone()), Formats::default());
                 cursor.outlives_transaction = *hold;
@@ -269,7 +275,7 @@ async fn send_rows(wire: &mut Wire, rows: &mut Rows, most: Option<u64>, deliver:
         && let Some(row) = rows.next(wire).await?
     {
         if deliver {
-            wire.send(Reply::DataRow(row)).await?;
+            wire.send(Reply::DataRow(DataRow::new(row, rows.width))).await?;
         }
         sent += 1;
     }

@@ -66,6 +66,12 @@ impl Cancel {
         }
         CancelHook { _action: action }
     }
+
+    /// Makes a stop of this one stop `other` too, but not the other way round.
+    pub fn pass_on_to(&self, other: &Self) -> CancelHook {
+        let other = other.clone();
+        self.on_cancel(move || other.cancel())
+    }
 }
 
 /// Ties work on another thread to whoever waits for it.

@@ -26,6 +26,12 @@ pub struct Error {
     pub message: String,
     #[serde(default)]
     pub hints: Vec<String>,
+    /// The key of a definition that is wrong, such as `schedules.nightly.steps[2].month`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub field: Option<String>,
+    /// The line of a client's SQL that is wrong.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
     /// No connection to the source could be made, so its other flows would fare no better.
     #[serde(skip)]
     pub unreachable: bool,
@@ -33,7 +39,7 @@ pub struct Error {
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hints: Vec::new(), unreachable: false }
+        Self { kind, message: message.into(), hints: Vec::new(), field: None, line: None, unreachable: false }
     }
 
     pub fn usage(message: impl Into<String>) -> Self {
@@ -60,6 +66,12 @@ impl Error {
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hints.push(hint.into());
         self
+    }
+
+    /// For an error whose message may quote a value that is masked.
+    #[must_use]
+    pub fn unquoted(self) -> Self {
+        Self { message: super::words::unquoted(&self.message), ..self }
     }
 
     /// Puts what was being done in front of the message.

@@ -17,6 +17,8 @@ impl TableName {
     pub const DEFAULT_SCHEMA: &str = "main";
     pub const BOOKKEEPING_SCHEMA: &str = "_mirrorpond";
     pub const ALL_SUFFIX: &str = "__all";
+    pub const HISTORY_SUFFIX: &str = "__history";
+    pub const AS_OF_SUFFIX: &str = "__as_of";
 
     pub fn new(schema: impl Into<String>, name: impl Into<String>) -> Self {
         Self { schema: schema.into(), name: name.into() }
@@ -24,7 +26,26 @@ impl TableName {
 
     /// The table behind this view, which holds soft-deleted rows too.
     pub fn all(&self) -> Self {
-        Self::new(&self.schema, format!("{}{}", self.name, Self::ALL_SUFFIX))
+        self.with_suffix(Self::ALL_SUFFIX)
+    }
+
+    /// The view of every version of its rows.
+    pub fn history(&self) -> Self {
+        self.with_suffix(Self::HISTORY_SUFFIX)
+    }
+
+    /// The table macro that gives its rows at a moment.
+    pub fn as_of(&self) -> Self {
+        self.with_suffix(Self::AS_OF_SUFFIX)
+    }
+
+    fn with_suffix(&self, suffix: &str) -> Self {
+        Self::new(&self.schema, format!("{}{suffix}", self.name))
+    }
+
+    pub fn without_suffix(&self, suffix: &str) -> Option<Self> {
+        let (name, end) = self.name.split_at_checked(self.name.len().checked_sub(suffix.len())?)?;
+        end.eq_ignore_ascii_case(suffix).then(|| Self::new(&self.schema, name))
     }
 
     pub fn sql(&self) -> String {
@@ -34,7 +55,7 @@ impl TableName {
 
 impl PartialEq for TableName {
     fn eq(&self, other: &Self) -> bool {
-        self.schema.eq_ignore_ascii_case(&other.schema) && self.name.eq_ignore_ascii_case(&other.name)
+        self.name.eq_ignore_ascii_case(&other.name) && self.schema.eq_ignore_ascii_case(&other.schema)
     }
 }
 

@@ -82,6 +82,17 @@ pub struct Outcome {
     pub unreachable: bool,
 }
 
+impl std::ops::AddAssign for Counts {
+    fn add_assign(&mut self, Self { read, inserted, updated, deleted, restored, rejected }: Self) {
+        self.read += read;
+        self.inserted += inserted;
+        self.updated += updated;
+        self.deleted += deleted;
+        self.restored += restored;
+        self.rejected += rejected;
+    }
+}
+
 impl Counts {
     pub fn changed(&self) -> u64 {
         self.inserted + self.updated + self.deleted + self.restored

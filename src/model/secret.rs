@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 const MASK: &str = "***";
 
-/// Serializes as its plain text, which only the pipe to a worker may carry.
+/// Serializes as its plain text, which only the pipe to a worker or a request to `serve` may carry.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Secret(String);
@@ -14,6 +14,11 @@ pub struct Secret(String);
 impl Secret {
     pub fn new(text: impl Into<String>) -> Self {
         Self(text.into())
+    }
+
+    /// What stands for one in a listing.
+    pub fn hidden() -> Self {
+        Self::new(MASK)
     }
 
     pub fn expose(&self) -> &str {

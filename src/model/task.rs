@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{PeriodSpec, RunId, TableName};
+use super::{PeriodSpec, RunId, Secret, TableName};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -27,11 +27,25 @@ pub enum Task {
     Undo {
         run: RunId,
     },
-    /// Removes the rows soft-deleted at least this long ago. With `None`, all the flow's rows.
     Purge {
-        older_than: Option<Duration>,
+        what: Purged,
         /// Of the tables that the flow has loaded, only this one.
         table: Option<TableName>,
+    },
+}
+
+/// What a purge removes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Purged {
+    /// The rows soft-deleted at least this long ago.
+    OlderThan(Duration),
+    All,
+    Column(String),
+    /// The condition may name the very value that is to be erased.
+    Where {
+        condition: Secret,
+        dry_run: bool,
     },
 }
 
@@ -47,6 +61,16 @@ pub enum Scope {
 
 impl Task {
     pub fn is_dry(&self) -> bool {
-        matches!(self, Self::Load { dry_run: true, .. } | Self::Sweep { dry_run: true, .. })
+        matches!(
+            self,
+            Self::Load { dry_run: true, .. }
+                | Self::Sweep { dry_run: true, .. }
+                | Self::Purge { what: Purged::Where { dry_run: true, .. }, .. }
+        )
+    }
+
+    /// Even to compare, a `verify` may have to widen a column, so its transaction must not commit.
+    pub fn commits(&self) -> bool {
+        !self.is_dry() && !matches!(self, Self::Verify { repair: false, .. })
     }
 }

@@ -32,6 +32,21 @@ pub fn excerpt(text: &str, most: usize) -> String {
     }
 }
 
+/// `text` less all from its first quotation to its last. That is where databases and APIs repeat a value.
+pub fn unquoted(text: &str) -> String {
+    const QUOTES: [char; 7] = ['"', '\'', '«', '»', '„', '“', '”'];
+    // An apostrophe follows a letter, and opens nothing.
+    let opens = |(at, quote): &(usize, &str)| *quote != "'" || !text[..*at].ends_with(char::is_alphabetic);
+    let Some((start, quote)) = text.match_indices(QUOTES).find(opens) else { return text.to_owned() };
+    let (before, rest) = (&text[..start], &text[start + quote.len()..]);
+    // A message that was cut short may end within a value.
+    let is_closed = rest.matches(quote).count() % 2 == 1;
+    format!(
+        "{before}(quotation left out){}",
+        rest.rsplit_once(QUOTES).filter(|_| is_closed).map_or("", |(_, after)| after)
+    )
+}
+
 /// The candidate that `typed` most plausibly misspells.
 pub fn closest<'a>(typed: &str, candidates: &[&'a str]) -> Option<&'a str> {
     let typed = typed.to_lowercase();

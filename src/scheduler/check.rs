@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::mirrors;
 use super::panics::catch_panic;
 use super::probes::detector::describe;
 use super::schedules::catalog;
 use super::status::peek;
+use super::{journals, mirrors};
 use crate::config::{Glob, Settings};
 use crate::model::{Cancel, Error, Result};
 use crate::source::Prober;
@@ -41,10 +41,10 @@ pub fn check(settings: &Settings, state: &State, cancel: &Cancel, report: &mut d
         catalog::entries(&whole, state)?.into_iter().partition(|entry| entry.stored.in_file);
     let usable = added.iter().filter_map(|entry| entry.schedule.as_ref().ok());
     whole.schedules.extend(usable.map(|schedule| (schedule.name.clone(), schedule.clone())));
-    sync::check(&whole, cancel, report)?;
+    sync::check(&whole, journals::empty(), cancel, report)?;
     of_mirrors.into_iter().for_each(&mut *report);
     for entry in of_file.into_iter().chain(added) {
-        let names = entry.schedule.iter().flat_map(|schedule| &schedule.steps).filter_map(|step| step.action.name());
+        let names = entry.schedule.iter().flat_map(|schedule| &schedule.steps).flat_map(|step| step.action.names());
         // A name may be that of a table in a source that is down.
         let is_doubt = |name: &str| Glob::has_wildcards(name) || !whole.stored.unlisted.is_empty();
         let unknown = names.filter_map(|name| Some((is_doubt(name), whole.named(name).err()?.to_string())));
@@ -88,5 +88,5 @@ pub fn try_probe(settings: &Settings, state: &State, target: &ProbeTarget, cance
 /// Drivers echo the secrets that they were given.
 pub fn redacted(settings: &Settings, error: &Error) -> Error {
     let redact = |text: &String| settings.redactor.redact(text);
-    Error { message: redact(&error.message), hints: error.hints.iter().map(redact).collect(), ..*error }
+    Error { message: redact(&error.message), hints: error.hints.iter().map(redact).collect(), ..error.clone() }
 }

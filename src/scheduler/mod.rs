@@ -2,14 +2,18 @@
 
 mod added;
 mod check;
+pub mod checks;
+mod counts;
 mod health;
 mod jobs;
+pub mod journals;
 mod mirrors;
 mod monitor;
 mod panics;
 mod probes;
 mod reload;
 mod schedules;
+mod sequel;
 mod service;
 mod status;
 

@@ -1,4 +1,4 @@
-//! Follows the config file and its `.env` while `serve` runs.
+//! Follows the config file, its `.env` and its query files while `serve` runs.
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::panics::{catch_panic, lock};
 use crate::config::{self, Settings};
+use crate::model::Error;
 use crate::state::State;
 
 /// An editor may empty a file before it writes it.
@@ -23,7 +24,7 @@ pub struct ConfigStatus {
 }
 
 /// Whole contents, because a file's time may be too coarse to show an edit.
-type Contents = [Option<Vec<u8>>; 2];
+type Contents = Vec<Option<Vec<u8>>>;
 
 pub struct LiveConfig {
     current: Mutex<(Arc<Settings>, ConfigStatus)>,
@@ -77,7 +78,11 @@ impl LiveConfig {
     fn reload(&self, seen: &mut Contents, state: &State) -> bool {
         let running = self.settings();
         let mut found = contents(&running);
-        if found == *seen {
+        let load = || catch_panic(|| Ok(state.complete(&config::load(&running.path)?)?.into_owned()));
+        let told = |error: Error| running.redactor.redact(&error.to_string());
+        // The cause of an error may lie in a query file that the running config doesn't name.
+        let stands = |error: String| load().is_err_and(|now| told(now) == error);
+        if found == *seen && self.status().error.is_none_or(stands) {
             return false;
         }
         for _ in 0..20 {
@@ -88,7 +93,7 @@ impl LiveConfig {
                 break;
             }
         }
-        let loaded = catch_panic(|| Ok(state.complete(&config::load(&running.path)?)?.into_owned()));
+        let loaded = load();
         let is_loaded = loaded.is_ok();
         match loaded {
             Ok(mut fresh) => {
@@ -96,7 +101,7 @@ impl LiveConfig {
                 *lock(&self.current) = (Arc::new(fresh), ConfigStatus { restart_needed, ..ConfigStatus::of(&running) });
                 tracing::info!("reloaded {}", running.path.display());
             }
-            Err(error) => lock(&self.current).1.error = Some(running.redactor.redact(&error.to_string())),
+            Err(error) => lock(&self.current).1.error = Some(told(error)),
         }
         for warning in self.status().warnings() {
             tracing::warn!("{warning}");
@@ -106,7 +111,8 @@ impl LiveConfig {
 }
 
 fn contents(settings: &Settings) -> Contents {
-    [&settings.path, &settings.dir.join(".env")].map(|path| std::fs::read(path).ok())
+    let own = [settings.path.clone(), settings.dir.join(".env")];
+    own.iter().chain(&settings.query_files).map(|path| std::fs::read(path).ok()).collect()
 }
 
 /// Puts back the settings that the open warehouse and the ports were made with, and names those that differ.

@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::counts::RowCounts;
 use super::jobs::{Job, Notice, Runner};
+use super::journals;
 use super::monitor::Monitor;
 use super::panics::{catch_panic, lock};
 use super::probes::polling;
@@ -26,6 +28,7 @@ const PROBE_FAILURES_TO_NOTIFY: u32 = 3;
 pub struct Scheduler {
     pub runner: Arc<Runner>,
     pub config: LiveConfig,
+    pub(super) counts: Mutex<RowCounts>,
     watches: Mutex<Watches>,
     stop: Cancel,
 }
@@ -43,7 +46,15 @@ impl Scheduler {
         let config = LiveConfig::new(settings);
         let runner = Runner::open(&config.settings())?;
         config.follow(&runner.state)?;
-        Ok(Arc::new(Self { runner, config, watches: Mutex::default(), stop: Cancel::default() }))
+        let scheduler = Arc::new(Self {
+            runner,
+            config,
+            counts: Mutex::default(),
+            watches: Mutex::default(),
+            stop: Cancel::default(),
+        });
+        journals::show_live(&scheduler);
+        Ok(scheduler)
     }
 
     pub fn start(self: &Arc<Self>) -> Result<()> {

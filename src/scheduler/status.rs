@@ -1,19 +1,25 @@
 //! How things stand, for `status`, `runs` and the API.
 
+use std::collections::HashMap;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::health::{Ledger, Ledgers, Verdict};
 use super::jobs::{ActiveJob, source_of};
+use super::panics::lock;
 use super::reload::ConfigStatus;
 use super::schedules::catalog::{self, ScheduleStatus};
+use super::sequel::Sequel;
 use super::service::Scheduler;
 use crate::config::{Flow, Origin, Relation, Settings};
 use crate::model::{Error, Result, RunId};
 use crate::state::{Run, State};
-use crate::warehouse::{Access, FlowSummary, Reject, Warehouse};
+use crate::warehouse::{Access, FlowSummary, LastWrite, Reject, Warehouse};
 
 const MOST_REJECTS: usize = 100;
+
+type Held = (Vec<LastWrite>, Vec<FlowSummary>);
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Overview {
@@ -45,6 +51,9 @@ pub struct FlowStatus {
     pub table: String,
     /// False for rows that a removed flow left behind.
     pub configured: bool,
+    /// For such rows: the flow that will adopt them, or a mirror that may once it has seen its tables.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adopter: Option<String>,
     /// The mirror that it is a flow of.
     #[serde(default)]
     pub mirror: Option<String>,
@@ -72,6 +81,8 @@ pub struct FlowStatus {
 pub struct RunDetail {
     #[serde(flatten)]
     pub run: Run,
+    #[serde(flatten)]
+    pub sequel: Sequel,
     /// The first of the flow's rows that stand rejected now. `None` if the warehouse could not be asked.
     pub rejects: Option<Vec<Reject>>,
     pub unavailable: Option<String>,
@@ -81,20 +92,24 @@ impl Overview {
     /// For a process that does not own the stores.
     pub fn from_stores(settings: &Settings) -> Result<Self> {
         let state = State::open_if_present(settings)?;
+        Self::of_stores(settings, &state, |ask| peek(settings, &state, ask))
+    }
+
+    /// `peek` puts a question to the warehouse.
+    pub(super) fn of_stores(
+        settings: &Settings,
+        state: &State,
+        peek: impl FnOnce(fn(&Warehouse) -> Result<Held>) -> Result<Held>,
+    ) -> Result<Self> {
         let settings = &*state.complete(settings)?;
-        let mut ledgers = Ledgers::read(&state, settings)?;
-        let held = peek(settings, &state, |warehouse| Ok((warehouse.last_writes()?, warehouse.flow_summaries()?)));
+        let mut ledgers = Ledgers::read(state, settings)?;
+        let held = peek(|warehouse| Ok((warehouse.last_writes()?, warehouse.flow_summaries()?)));
         let summaries = held.map(|(writes, summaries)| {
             ledgers.reconcile(&writes, None, settings);
             summaries
         });
-        Self::gather(
-            settings,
-            &state,
-            summaries,
-            |flow| ledgers.of(flow).clone(),
-            catalog::stored_statuses(settings, &state)?,
-        )
+        let schedules = catalog::stored_statuses(settings, state)?;
+        Self::gather(settings, state, summaries, |flow| ledgers.of(flow).clone(), schedules)
     }
 
     fn gather(
@@ -121,9 +136,14 @@ impl Overview {
             status.verdict = ledger_of(&flow.name).verdict(flow, is_loaded, status.rejected.unwrap_or(0));
             flows.push(status);
         }
+        let unloaded = settings.flows.values().zip(&flows).filter(|(_, status)| status.loaded_at.is_none());
+        let adopters: HashMap<&String, &str> =
+            unloaded.flat_map(|(flow, _)| flow.renamed_from.iter().map(|old| (old, flow.name.as_str()))).collect();
+        let unlisted = settings.flows.values().find(|flow| flow.is_placeholder()).and_then(Flow::mirror_name);
         for summary in &summaries {
             let mut status =
                 FlowStatus { flow: summary.flow.clone(), table: summary.table.to_string(), ..Default::default() };
+            status.adopter = adopters.get(&summary.flow).copied().or(unlisted).map(str::to_owned);
             status.count(summary);
             flows.push(status);
         }
@@ -179,20 +199,20 @@ impl RunDetail {
         let state = State::open_if_present(settings)?;
         let run = state.run(run)?;
         let rejects = peek(settings, &state, |warehouse| warehouse.rejects(&run.flow, MOST_REJECTS));
-        Ok(Self::new(run, rejects))
+        let settings = &*state.complete(settings)?;
+        let ledgers = Ledgers::read(&state, settings)?;
+        let sequel = Sequel::of(&run, ledgers.of(settings.present_name(&run.flow)), settings, &state)?;
+        Ok(Self::new(run, sequel, rejects))
     }
 
-    fn new(run: Run, rejects: Result<Vec<Reject>>) -> Self {
-        Self { run, unavailable: rejects.as_ref().err().map(ToString::to_string), rejects: rejects.ok() }
+    fn new(run: Run, sequel: Sequel, rejects: Result<Vec<Reject>>) -> Self {
+        Self { run, sequel, unavailable: rejects.as_ref().err().map(ToString::to_string), rejects: rejects.ok() }
     }
 }
 
 impl Scheduler {
     pub fn overview(&self, serving: &Serving) -> Result<Overview> {
-        let summaries = self.runner.warehouse.flow_summaries();
-        let settings = self.runner.state.completed(&self.config.settings())?;
-        let ledger_of = |flow: &str| self.runner.ledgers(&settings).of(flow).clone();
-        let overview = Overview::gather(&settings, &self.runner.state, summaries, ledger_of, self.schedules()?)?;
+        let overview = self.flows_overview(self.schedules()?)?;
         Ok(Overview {
             config: self.config.status(),
             serve: Some(serving.clone()),
@@ -201,10 +221,21 @@ impl Scheduler {
         })
     }
 
+    /// Without what only `serve` has to show.
+    pub(super) fn flows_overview(&self, schedules: Vec<ScheduleStatus>) -> Result<Overview> {
+        let summaries = lock(&self.counts).refresh(&self.runner.state, &self.runner.warehouse);
+        let settings = self.runner.state.completed(&self.config.settings())?;
+        let ledger_of = |flow: &str| self.runner.ledgers(&settings).of(flow).clone();
+        Overview::gather(&settings, &self.runner.state, summaries, ledger_of, schedules)
+    }
+
     pub fn run_detail(&self, run: RunId) -> Result<RunDetail> {
         let run = self.runner.state.run(run)?;
         let rejects = self.runner.warehouse.rejects(&run.flow, MOST_REJECTS);
-        Ok(RunDetail::new(run, rejects))
+        let settings = self.runner.state.completed(&self.config.settings())?;
+        let ledger = self.runner.ledgers(&settings).of(settings.present_name(&run.flow)).clone();
+        let sequel = Sequel::of(&run, &ledger, &settings, &self.runner.state)?;
+        Ok(RunDetail::new(run, sequel, rejects))
     }
 }
 

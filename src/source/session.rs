@@ -34,6 +34,12 @@ pub trait Session: Send {
         self.ask(sql).map(drop)
     }
 
+    /// Keeps the transaction that was begun open for as long as the session lasts. `undo` runs after each fetch and
+    /// each failure, and if that fails, the session breaks.
+    fn hold(&mut self, _undo: Option<&str>) -> Result<()> {
+        Ok(())
+    }
+
     /// `None` without ODBC.
     fn driver(&self) -> Option<&Driver> {
         None
@@ -44,6 +50,21 @@ pub trait Session: Send {
 
     /// Lets go of the connection ahead of the drop.
     fn close(&mut self) {}
+
+    /// Ends any transaction, with its cursors and locks. False if the session is in doubt, and must be closed.
+    fn reset(&mut self) -> bool {
+        false
+    }
+
+    /// Whether [`Self::is_unchanged`] can tell that the other end is gone.
+    fn has_pulse(&self) -> bool {
+        false
+    }
+
+    /// Whether a session that lay idle is still as it was when it was set up.
+    fn is_unchanged(&mut self) -> bool {
+        !self.is_broken()
+    }
 
     /// Later calls stop when this does.
     fn set_cancel(&mut self, cancel: &Cancel);
@@ -105,7 +126,7 @@ pub struct Answer {
     pub rows: Vec<Row>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Row(pub Vec<Option<String>>);
 
 impl Row {

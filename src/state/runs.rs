@@ -17,7 +17,7 @@ use crate::model::{Counts, Differences, Error, Mode, Outcome, Result, RunId, Sta
 const KEPT_RUNS: u32 = 1000;
 /// A run that soft-deleted rows stays at least this long, because `undo` looks it up here.
 const KEPT_FOR_UNDO: SignedDuration = SignedDuration::from_hours(90 * 24);
-const CUT_OFF: &str = "the process ended before the run did; the table has all of the run's changes or none";
+pub(super) const CUT_OFF: &str = "the process ended before the run did; the table has all of the run's changes or none";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -44,6 +44,9 @@ pub struct Run {
     pub warnings: Vec<String>,
     pub started_at: Timestamp,
     pub schedule: Option<String>,
+    /// `None` if a timer or a probe did.
+    #[serde(default)]
+    pub started_by: Option<String>,
     pub dry_run: bool,
     pub forceable: bool,
     /// It failed because it was asked to stop.
@@ -59,6 +62,7 @@ pub struct NewRun<'a> {
     pub dry_run: bool,
     pub reason: &'a str,
     pub schedule: Option<&'a str>,
+    pub started_by: Option<&'a str>,
     pub job: serde_json::Value,
 }
 
@@ -91,6 +95,7 @@ impl Run {
             warnings: Vec::new(),
             started_at: Timestamp::now(),
             schedule: new.schedule.map(str::to_owned),
+            started_by: new.started_by.map(str::to_owned),
             dry_run: new.dry_run,
             forceable: false,
             cancelled: false,
@@ -135,6 +140,7 @@ impl Run {
             warnings: row.get::<_, Json<_>>("warnings")?.0,
             started_at: row.get::<_, Time>("started_at")?.0,
             schedule: row.get("schedule")?,
+            started_by: row.get("started_by")?,
             dry_run: row.get("dry_run")?,
             forceable: row.get("forceable")?,
             cancelled: row.get("cancelled")?,
@@ -158,9 +164,9 @@ impl State {
         self.with(|connection| {
             let transaction = connection.transaction()?;
             let run = transaction.query_row(
-                "INSERT INTO runs (run, flow, mode, status, dry_run, reason, schedule, job, started_at)
+                "INSERT INTO runs (run, flow, mode, status, dry_run, reason, schedule, started_by, job, started_at)
                  VALUES (max(?, ifnull((SELECT seq FROM sqlite_sequence WHERE name = 'runs'), 0)) + 1,
-                         ?, ?, 'running', ?, ?, ?, ?, ?)
+                         ?, ?, 'running', ?, ?, ?, ?, ?, ?)
                  RETURNING *",
                 params![
                     floor,
@@ -169,6 +175,7 @@ impl State {
                     new.dry_run,
                     new.reason,
                     new.schedule,
+                    new.started_by,
                     Json(&new.job),
                     Time(Timestamp::now())
                 ],
@@ -187,7 +194,7 @@ impl State {
             transaction.execute(
                 "UPDATE runs SET mode = ?, status = ?, seconds = ?, read = ?, inserted = ?, updated = ?, deleted = ?,
                      restored = ?, rejected = ?, differences = ?, message = ?, warnings = ?, forceable = ?,
-                     cancelled = ?, judged = 1
+                     cancelled = ?, job = ?, judged = 1
                  WHERE run = ?",
                 params![
                     Word(run.mode),
@@ -204,6 +211,7 @@ impl State {
                     Json(&run.warnings),
                     run.forceable,
                     run.cancelled,
+                    Json(&run.job),
                     run.run
                 ],
             )?;

@@ -44,6 +44,9 @@ pub struct ScheduleRun {
     /// The steps that did not run because an earlier one stopped the schedule, in words.
     #[serde(default)]
     pub skipped: Vec<String>,
+    /// It failed because it was asked to stop.
+    #[serde(default)]
+    pub cancelled: bool,
 }
 
 impl State {

@@ -15,6 +15,8 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../schema/state/0001_state.sql"),
     include_str!("../../schema/state/0002_health.sql"),
     include_str!("../../schema/state/0003_stored_flows.sql"),
+    include_str!("../../schema/state/0004_users.sql"),
+    include_str!("../../schema/state/0005_upkeep.sql"),
 ];
 const RUNS_LOCK: &str = "runs.lock";
 const BUSY_WAIT: Duration = Duration::from_secs(15);

@@ -1,16 +1,19 @@
 //! One try at a task: what it works on, and the outcome that it builds up.
 
-use std::cell::{RefCell, RefMut};
+use std::cell::{OnceCell, RefCell, RefMut};
 
 use jiff::{Timestamp, ZonedDateTime};
 
 use crate::config::{Flow, Settings};
 use crate::model::words::shell_word;
 use crate::model::{Cancel, Counts, Outcome, PeriodSpec, RunId, Scope, Status, TableName, Task};
-use crate::source::Sources;
-use crate::warehouse::{Transaction, Warehouse};
+use crate::source::{Reader, Sources};
+use crate::warehouse::{Erased, Transaction, Warehouse};
+
+const MOST_NAMES_IN_A_COMMAND: usize = 12;
 
 /// What one run works with.
+#[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub settings: &'a Settings,
     pub warehouse: &'a Warehouse,
@@ -18,6 +21,22 @@ pub struct Context<'a> {
     pub run: RunId,
     pub cancel: &'a Cancel,
     pub progress: &'a dyn Fn(Progress),
+    /// Set while the run is tried together with others.
+    pub group: Option<&'a Group>,
+}
+
+/// What the flows of one try at a group share, beside the transaction.
+pub struct Group {
+    pub flows: Vec<String>,
+    /// Each flow borrows it in turn. Without it, each connects for itself.
+    pub reader: Option<RefCell<Box<dyn Reader>>>,
+}
+
+/// A run that is asked for, alone or in a group.
+pub struct Member<'a> {
+    pub context: Context<'a>,
+    pub flow: &'a str,
+    pub task: &'a Task,
 }
 
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
@@ -46,13 +65,15 @@ pub struct Run<'a> {
     /// When the try began, in the config's zone.
     pub began: ZonedDateTime,
     pub task: &'a Task,
+    /// Set as the table is opened, if the flow has erased keys.
+    pub erased: OnceCell<Erased>,
     outcome: &'a RefCell<Outcome>,
 }
 
 impl<'a> Run<'a> {
     pub fn new(Attempt { context, task, tx, outcome }: Attempt<'a>, flow: &'a Flow) -> Self {
         let began = Timestamp::now().to_zoned_datetime(context.settings.timezone.clone());
-        Self { context, flow, tx, began, task, outcome }
+        Self { context, flow, tx, began, task, erased: OnceCell::new(), outcome }
     }
 
     pub fn is_forced(&self) -> bool {
@@ -127,6 +148,12 @@ impl<'a> Run<'a> {
             Task::Sweep { .. } => ("sweep", String::new()),
             _ => ("run", String::new()),
         };
-        self.command(verb, &self.flow.name, &(flags + more))
+        match self.context.group.filter(|group| verb == "run" && group.flows.len() <= MOST_NAMES_IN_A_COMMAND) {
+            Some(Group { flows, .. }) => {
+                let others: String = flows[1..].iter().map(|flow| format!(" {}", shell_word(flow))).collect();
+                self.command("run --together", &flows[0], &(others + &flags + more))
+            }
+            None => self.command(verb, &self.flow.name, &(flags + more)),
+        }
     }
 }

@@ -4,6 +4,7 @@ use super::bookkeeping::tombstones;
 use super::change_set::{ChangeSet, Removal, Why};
 use super::sql::Condition;
 use super::table::FlowTable;
+use super::unrecorded::Extent;
 use crate::model::{Error, Result, quote_name};
 
 pub fn apply(table: &FlowTable<'_>, changes: &ChangeSet<'_>) -> Result<()> {
@@ -12,6 +13,10 @@ pub fn apply(table: &FlowTable<'_>, changes: &ChangeSet<'_>) -> Result<()> {
     let update = |set: &str, keys: &str| tx.write(&format!("UPDATE {name} t SET {set} FROM {keys} k WHERE {by_key}"));
     let soft_delete = |why: &str| format!("_deleted_at = now(), _deleted_run = {run}, _deleted_why = '{why}'");
 
+    table.note_changes(extent(changes), changes.upserts.is_some() || changes.restores.is_some());
+    if let (Some(history), Some(versions)) = (&table.history, &changes.forgets) {
+        history.forget(&table.flow, versions)?;
+    }
     if changes.all_new && table.deleted_when != Condition::Nothing {
         let (alias, logical) = (quote_name(&table.view.name), table.deleted_when.test()?);
         tx.write(&if table.key.is_empty() {
@@ -59,4 +64,15 @@ pub fn apply(table: &FlowTable<'_>, changes: &ChangeSet<'_>) -> Result<()> {
         None => {}
     }
     changes.inserts.iter().try_for_each(|rows| tx.write(&format!("INSERT INTO {name} BY NAME FROM {rows}")).map(drop))
+}
+
+/// Which rows the table's history must look at.
+fn extent(changes: &ChangeSet<'_>) -> Extent {
+    if !changes.inserts.is_empty() || (changes.removals.is_some() && changes.forgets.is_none()) {
+        Extent::Any
+    } else if changes.upserts.is_some() || changes.soft_deletes.is_some() || changes.restores.is_some() {
+        Extent::Signed
+    } else {
+        Extent::Nothing
+    }
 }

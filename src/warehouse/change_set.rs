@@ -1,5 +1,6 @@
 //! A change of a flow's rows that is found, but not yet written. It only names DuckDB relations.
 
+use super::history::Forget;
 use super::rows::Rows;
 use crate::model::Counts;
 
@@ -26,6 +27,8 @@ pub struct ChangeSet<'t> {
     pub(super) removals: Option<Removal>,
     /// Whole rows with their bookkeeping: new ones, and those that take the place of removed ones.
     pub(super) inserts: Vec<String>,
+    /// Versions that go for good. They must include those of each live row among the `removals`.
+    pub(super) forgets: Option<Forget>,
 }
 
 pub struct Leaving<'t> {

@@ -2,6 +2,7 @@
 //! of the table change in the same transaction.
 
 use super::table::FlowTable;
+use super::unrecorded::Extent;
 use crate::model::{ColumnType, Constant, Result, quote_name, quote_text};
 
 impl FlowTable<'_> {
@@ -11,11 +12,15 @@ impl FlowTable<'_> {
         self.constants = constants;
     }
 
-    /// Gives the column the type `ty`, and the flow's rows `text` or else NULL in it.
+    /// Gives the column the type `ty`, and the flow's rows `text` or else NULL in it. Their versions keep the
+    /// values that they had, and take `text` where they had none.
     pub fn fill_column(&mut self, name: &str, ty: &ColumnType, text: Option<&str>) -> Result<()> {
         let (own, others) = (text.map_or("NULL".to_owned(), quote_text), quote_name(name));
         let value = format!("CASE WHEN _flow = {} THEN {own}::{ty} ELSE TRY_CAST({others} AS {ty}) END", self.flow);
-        self.convert(name, ty, &value)
+        let past =
+            format!("coalesce(TRY_CAST({others} AS {ty}), CASE WHEN _flow = {} THEN {own}::{ty} END)", self.flow);
+        self.note_changes(Extent::Any, true);
+        self.convert_apart(name, ty, &value, &past)
     }
 
     /// A value in the flow's rows that the constant would overwrite.

@@ -8,9 +8,9 @@ impl FlowTable<'_> {
     pub fn retype_by(&mut self, name: &str, format: &TimeFormat) -> Result<Option<String>> {
         let text = format!("trim({}::VARCHAR)", quote_name(name));
         let (is_null, time) = (is_null(&text, format), time(&text, format));
-        let misfit = self
-            .tx
-            .scalar(&format!("SELECT min({text}) FROM {} WHERE NOT {is_null} AND {time} IS NULL", self.sql()))?;
+        let rows = self.all_rows().table;
+        let misfit =
+            self.tx.scalar(&format!("SELECT min({text}) FROM {rows} WHERE NOT {is_null} AND {time} IS NULL"))?;
         if let Some(misfit) = misfit {
             return Ok(Some(misfit));
         }

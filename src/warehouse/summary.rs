@@ -1,11 +1,13 @@
 //! What the warehouse holds, for `status` and the console.
 
+use std::collections::HashMap;
+
 use jiff::Timestamp;
 
-use super::bookkeeping::flow_state::FlowState;
+use super::states::FlowState;
 use super::store::Warehouse;
 use super::transaction::Transaction;
-use crate::model::{Result, RunId, TableName, Value, quote_text};
+use crate::model::{Cancel, Result, RunId, TableName, Value, quote_text};
 
 /// One flow's part of a table. The flow may no longer be configured.
 #[derive(Clone, Debug)]
@@ -39,18 +41,26 @@ pub struct Reject {
 
 impl Warehouse {
     pub fn flow_summaries(&self) -> Result<Vec<FlowSummary>> {
+        self.flow_summaries_given(&[])
+    }
+
+    /// Takes the counts of `unchanged` on trust.
+    pub fn flow_summaries_given(&self, unchanged: &[FlowSummary]) -> Result<Vec<FlowSummary>> {
+        let known: HashMap<_, _> = unchanged.iter().map(|old| ((&old.flow, &old.table), old)).collect();
         // One snapshot, so that a table cannot go between the listing and its count.
         let tx = Transaction::snapshot(self)?;
+        let rejects =
+            tx.select("SELECT flow, count(*) FROM _mirrorpond.rejects GROUP BY flow", |row| row.try_into())?;
+        let rejects: HashMap<String, u64> = rejects.into_iter().collect();
         let mut summaries = Vec::new();
         for state in states_with_a_table(&tx)? {
-            let flow = quote_text(&state.flow);
-            let sql = format!(
-                "SELECT count(*) - count(_deleted_at), count(_deleted_at),
-                    (SELECT count(*) FROM _mirrorpond.rejects r WHERE r.flow = {flow})
-                FROM {} WHERE _flow = {flow}",
-                state.table.all().sql()
-            );
-            let (live, deleted, rejected) = tx.select(&sql, |row| row.try_into())?[0];
+            let rows = format!("{} WHERE _flow = {}", state.table.all().sql(), quote_text(&state.flow));
+            let sql = format!("SELECT count(*) - count(_deleted_at), count(_deleted_at) FROM {rows}");
+            let (live, deleted) = match known.get(&(&state.flow, &state.table)) {
+                Some(old) => (old.live, old.deleted),
+                None => tx.select(&sql, |row| row.try_into())?[0],
+            };
+            let rejected = rejects.get(&state.flow).copied().unwrap_or(0);
             let FlowState { flow, table, watermark, loaded_at, .. } = state;
             summaries.push(FlowSummary { flow, table, live, deleted, rejected, watermark, loaded_at });
         }
@@ -81,12 +91,14 @@ impl Warehouse {
     /// The highest run number that rows may carry. New runs must go above it, even when the run
     /// log was lost, or `undo` would restore the rows of another run.
     pub fn highest_run(&self) -> Result<RunId> {
-        Transaction::snapshot(self)?.scalar("SELECT coalesce(max(last_run), 0) FROM _mirrorpond.flows")
+        let tx = Transaction::connect(self, &Cancel::default(), true)?;
+        tx.states
+            .committed(|| FlowState::all(&tx), |states| states.iter().map(|state| state.last_run).max().unwrap_or(0))
     }
 }
 
 /// A table may have been dropped by hand.
 fn states_with_a_table(tx: &Transaction) -> Result<Vec<FlowState>> {
     let tables = tx.tables()?;
-    Ok(FlowState::all(tx)?.into_iter().filter(|state| tables.contains_key(&state.table.all())).collect())
+    Ok(FlowState::all(tx)?.into_iter().filter(|state| tables.contains(&state.table.all())).collect())
 }

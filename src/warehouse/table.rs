@@ -1,10 +1,10 @@
-//! One flow's part of a table, and the table's columns.
+//! One flow's part of a table.
 
+use super::history::{History, versions_of};
 use super::rows::Rows;
-use super::sql::{Condition, as_arriving_text, list, names, same};
+use super::sql::{Condition, list, names, same};
 use super::transaction::Transaction;
-use crate::model::{Column, ColumnType, Constant, Error, Result, RunId, TableName, TypeSpec, quote_name, quote_text};
-use crate::os::failpoint;
+use crate::model::{Column, Constant, Error, Result, RunId, TableName, quote_name, quote_text};
 
 /// Prefer a side table to a new column here: its name would displace a user's column of that name.
 const BOOKKEEPING: &[&str] =
@@ -33,13 +33,13 @@ pub struct FlowTable<'t> {
     pub columns: Vec<Column>,
     /// They go on each row that is written, and are not among `columns`.
     pub(super) constants: Vec<Constant>,
-    /// About how many rows the table held when the run began, soft-deleted ones and other flows' too.
-    pub size: u64,
     /// The position of a change feed that goes on what this run writes or soft-deletes.
     pub stamp: Option<String>,
     /// The rows that the source still has, but counts as deleted.
     pub deleted_when: Condition,
-    view_is_stale: bool,
+    /// It takes every change of the table's columns.
+    pub(super) history: Option<History<'t>>,
+    pub(super) view_is_stale: bool,
 }
 
 fn foreign(table: &TableName) -> Error {
@@ -47,37 +47,49 @@ fn foreign(table: &TableName) -> Error {
         .hint("give the flow another `into`, or drop that table")
 }
 
+/// All but the bookkeeping.
+fn stored_columns(tx: &Transaction, view: &TableName) -> Result<Vec<Column>> {
+    let all = tx.columns_of(&view.all().sql())?;
+    if !BOOKKEEPING[..REQUIRED].iter().all(|name| all.iter().any(|one| one.name.eq_ignore_ascii_case(name))) {
+        return Err(foreign(&view.all()));
+    }
+    Ok(all.into_iter().filter(|column| !is_bookkeeping(&column.name)).collect())
+}
+
 impl<'t> FlowTable<'t> {
     pub fn open(tx: &'t Transaction, view: &TableName, flow: &str, run: RunId) -> Result<Self> {
-        let tables = tx.tables()?;
-        if tables.contains_key(view) {
+        let tables = tx.tables_among(&[view.clone(), view.all(), versions_of(view)])?;
+        if tables.contains(view) {
             return Err(foreign(view));
         }
-        let (mut columns, size) = (Vec::new(), tables.get(&view.all()).copied());
-        if size.is_some() {
-            let all = tx.columns_of(&view.all().sql())?;
-            if !BOOKKEEPING[..REQUIRED].iter().all(|name| all.iter().any(|one| one.name.eq_ignore_ascii_case(name))) {
-                return Err(foreign(&view.all()));
-            }
-            columns = all.into_iter().filter(|column| !is_bookkeeping(&column.name)).collect();
+        if let Some(of) = view.without_suffix(TableName::HISTORY_SUFFIX)
+            && tx.tables_among(&[versions_of(&of)])?.contains(&versions_of(&of))
+        {
+            return Err(Error::failed(format!("{view} is the history of {of}")).hint("give the flow another `into`"));
         }
+        let exists = tables.contains(&view.all());
         Ok(Self {
             tx,
             view: view.clone(),
             flow: quote_text(flow),
             run,
             key: Vec::new(),
-            columns,
+            columns: if exists { stored_columns(tx, view)? } else { Vec::new() },
             constants: Vec::new(),
-            size: size.unwrap_or(0),
             stamp: None,
             deleted_when: Condition::Nothing,
-            view_is_stale: size.is_none() || !tx.surely_has(view),
+            history: tables.contains(&versions_of(view)).then(|| History::open(tx, view)).transpose()?,
+            view_is_stale: !exists || !tx.surely_has(view),
         })
     }
 
     pub fn exists(&self) -> bool {
         !self.columns.is_empty()
+    }
+
+    /// How many rows the table holds, soft-deleted ones and other flows' too.
+    pub fn size(&self) -> Result<u64> {
+        if self.exists() { self.tx.size_of(&self.view) } else { Ok(0) }
     }
 
     /// The key's columns, with their stored types.
@@ -168,47 +180,17 @@ impl<'t> FlowTable<'t> {
         format!(", {live}, {}, NULL::VARCHAR AS _position", self.signature())
     }
 
-    fn alter(&mut self, change: &str) -> Result<()> {
-        self.view_is_stale = true;
-        self.tx.write(&format!("ALTER TABLE {} {change}", self.sql()))?;
-        failpoint::reach("after-alter");
-        Ok(())
+    /// Takes the rows that were staged in its place as the table.
+    pub fn found(&mut self, rows: &Rows<'_>) -> Result<()> {
+        self.columns.clone_from(&rows.columns);
+        self.history.iter().try_for_each(|history| history.follow(&stored_columns(self.tx, &self.view)?))
     }
 
-    pub fn add_column(&mut self, column: Column) -> Result<()> {
-        self.alter(&format!("ADD COLUMN {} {}", quote_name(&column.name), column.ty))?;
-        self.columns.push(column);
-        Ok(())
-    }
-
-    pub fn drop_column(&mut self, name: &str) -> Result<()> {
-        self.alter(&format!("DROP COLUMN {}", quote_name(name)))?;
-        self.columns.retain(|column| column.name != name);
-        Ok(())
-    }
-
-    /// Changes a column's type. A value that the new type cannot hold becomes NULL, so ask
-    /// [`Rows::value_lost_as`] first.
-    pub fn retype(&mut self, name: &str, ty: &ColumnType) -> Result<()> {
-        self.convert(name, ty, &format!("TRY_CAST({} AS {ty})", quote_name(name)))
-    }
-
-    /// Makes text of a column of numbers or timestamps, spelled as new values of this shape are.
-    pub fn retype_as_text(&mut self, name: &str, shape: &TypeSpec) -> Result<()> {
-        self.convert(name, &ColumnType::Text, &as_arriving_text(name, shape))
-    }
-
-    pub(super) fn convert(&mut self, name: &str, ty: &ColumnType, value: &str) -> Result<()> {
-        self.alter(&format!("ALTER {} TYPE {ty} USING {value}", quote_name(name)))?;
-        for column in self.columns.iter_mut().filter(|column| column.name.eq_ignore_ascii_case(name)) {
-            column.ty = ty.clone();
-        }
-        Ok(())
-    }
-
-    /// The stored rows of every flow.
+    /// The stored rows of every flow, and their versions.
     pub fn all_rows(&self) -> Rows<'t> {
-        Rows { tx: self.tx, table: self.sql(), columns: self.columns.clone() }
+        let with =
+            |history: &History<'_>| format!("(FROM {} UNION ALL BY NAME FROM {})", self.sql(), history.versions());
+        Rows { tx: self.tx, table: self.history.as_ref().map_or(self.sql(), with), columns: self.columns.clone() }
     }
 
     /// Deletes the flow's rows that meet `test` from one of the tables of `_mirrorpond`.
@@ -216,8 +198,9 @@ impl<'t> FlowTable<'t> {
         self.tx.write(&format!("DELETE FROM _mirrorpond.{bookkeeping} WHERE flow = {} AND {test}", self.flow))
     }
 
-    /// Drops the view and the table, with the rows of every flow.
+    /// Drops the view and the table, with the rows and the history of every flow.
     pub(super) fn drop_whole(&self) -> Result<()> {
+        self.history.iter().try_for_each(History::drop_whole)?;
         self.tx.write(&format!("DROP VIEW IF EXISTS {}", self.view.sql()))?;
         self.tx.write(&format!("DROP TABLE IF EXISTS {}", self.sql())).map(drop)
     }
@@ -228,8 +211,7 @@ impl<'t> FlowTable<'t> {
             let mut columns = names(&self.columns);
             if !self.constants.is_empty() {
                 // Whichever flow makes the view, its columns come in one order.
-                columns = names(&self.tx.columns_of(&self.sql())?);
-                columns.retain(|name| !is_bookkeeping(name));
+                columns = names(&stored_columns(self.tx, &self.view)?);
             }
             let (view, columns) = (self.view.sql(), list(&columns));
             let live = format!("SELECT {columns} FROM {} WHERE _deleted_at IS NULL", self.sql());

@@ -1,14 +1,16 @@
 //! One task's connection and its one transaction. Dropping it rolls back, and ends its temporary tables.
 
-use std::cell::Cell;
-use std::collections::HashMap;
+use std::cell::{Cell, RefCell, RefMut};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use duckdb::types::FromSql;
 use duckdb::{Connection, Row};
 
 use super::sql::{enclosed, literal};
+use super::states::States;
 use super::store::{HOLD_PLACES, Identity, Warehouse};
+use super::unrecorded::Unrecorded;
 use crate::model::{Cancel, CancelHook, Column, ColumnType, Error, Result, TableName, Value, quote_name};
 use crate::os::failpoint;
 
@@ -19,17 +21,21 @@ pub struct Transaction {
     /// Dropped first, so that it does not outlast the database.
     identity: Option<Arc<Identity>>,
     pub(super) connection: Connection,
+    pub(super) states: States,
     cancel: Cancel,
     _interrupt: CancelHook,
     temporaries: Cell<u32>,
     has_begun: Cell<bool>,
     /// It never commits.
-    is_dry: bool,
+    pub(super) is_dry: bool,
     /// How many bytes of values one statement should hold.
     pub(super) slice_bytes: u64,
     may_hold_large_values: Cell<bool>,
     /// How many rows of bookkeeping it has replaced.
     replaced: Cell<u64>,
+    /// The tables whose rows an earlier flow of a group may have changed.
+    written: RefCell<HashSet<TableName>>,
+    unrecorded: RefCell<HashMap<TableName, Unrecorded>>,
 }
 
 impl Transaction {
@@ -38,7 +44,7 @@ impl Transaction {
         tx.require_file().map(|()| tx)
     }
 
-    fn connect(warehouse: &Warehouse, cancel: &Cancel, is_dry: bool) -> Result<Self> {
+    pub(super) fn connect(warehouse: &Warehouse, cancel: &Cancel, is_dry: bool) -> Result<Self> {
         let connection = warehouse.connect()?;
         let handle = connection.interrupt_handle();
         let (_interrupt, cancel) = (cancel.on_cancel(move || handle.interrupt()), cancel.clone());
@@ -47,6 +53,7 @@ impl Transaction {
         Ok(Self {
             identity,
             connection,
+            states: States::new(warehouse.state_cache()),
             cancel,
             _interrupt,
             temporaries,
@@ -55,6 +62,8 @@ impl Transaction {
             slice_bytes,
             may_hold_large_values,
             replaced: Cell::new(0),
+            written: RefCell::default(),
+            unrecorded: RefCell::default(),
         })
     }
 
@@ -69,7 +78,11 @@ impl Transaction {
     }
 
     fn begin(&self) -> Result<()> {
-        if self.has_begun.replace(true) { Ok(()) } else { self.execute("BEGIN").map(drop) }
+        if self.has_begun.replace(true) { Ok(()) } else { self.perform("BEGIN") }
+    }
+
+    pub(super) fn has_begun(&self) -> bool {
+        self.has_begun.get()
     }
 
     /// Runs a statement that changes what is stored. The first one begins the transaction, so that
@@ -78,15 +91,30 @@ impl Transaction {
         self.begin().and_then(|()| self.execute(sql))
     }
 
-    /// A `checkpoint` frees the space of replaced rows, which DuckDB doesn't do by itself after a bulk
-    /// write. It fails harmlessly while another run writes, and that run's checkpoint then serves.
-    pub fn commit(self, checkpoint: bool) -> Result<()> {
+    /// Stands to [`Self::write`] as [`Self::perform`] does to [`Self::execute`].
+    pub(super) fn write_uncounted(&self, sql: &str) -> Result<()> {
+        self.begin().and_then(|()| self.perform(sql))
+    }
+
+    /// What the history of `view` is to get at the commit.
+    pub(super) fn unrecorded(&self, view: &TableName) -> RefMut<'_, Unrecorded> {
+        RefMut::map(self.unrecorded.borrow_mut(), |all| all.entry(view.clone()).or_default())
+    }
+
+    pub(super) fn take_unrecorded(&self) -> HashMap<TableName, Unrecorded> {
+        self.unrecorded.take()
+    }
+
+    /// The last step of [`Self::commit`].
+    pub(super) fn end(self, checkpoint: bool) -> Result<()> {
         self.require_file()?;
         if self.is_dry || !self.has_begun.get() {
             return Ok(());
         }
         failpoint::reach("before-commit");
-        self.execute("COMMIT")?;
+        let committed = self.perform("COMMIT");
+        self.states.follow_commit(committed.is_ok());
+        committed?;
         failpoint::reach("after-commit");
         // If someone removed the log, only a checkpoint brings the commit to disk.
         let lacks_log = self.identity.as_ref().is_some_and(|identity| !identity.log_path().exists());
@@ -100,15 +128,34 @@ impl Transaction {
 
     /// Runs that each created one schema in their own transaction would conflict, so before the
     /// first write it is created outside.
-    pub(super) fn create_schema(&self, schema: &str) -> Result<()> {
+    pub fn create_schema(&self, schema: &str) -> Result<()> {
         static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
         let (_turn, sql) = (ONE_AT_A_TIME.lock(), format!("CREATE SCHEMA IF NOT EXISTS {}", quote_name(schema)));
         if self.is_dry { self.write(&sql) } else { self.execute(&sql) }.map(drop)
     }
 
+    /// Notes that a flow is done with the table of `view`, whose columns a later one may still change.
+    pub fn note_written(&self, view: &TableName) {
+        self.written.borrow_mut().insert(view.all());
+    }
+
+    /// DuckDB alters no table whose rows the transaction has changed, so a copy first takes the place of such a one.
+    pub(super) fn alter(&self, table: &TableName, change: &str) -> Result<()> {
+        let sql = table.sql();
+        if self.written.borrow_mut().remove(table) {
+            self.write(&format!("CREATE OR REPLACE TABLE {sql} AS FROM {sql}"))?;
+        }
+        self.write(&format!("ALTER TABLE {sql} {change}")).map(drop)
+    }
+
     /// Runs a statement on staged or temporary rows, and gives the number of rows that it changed.
     pub(super) fn execute(&self, sql: &str) -> Result<u64> {
         self.run(sql, || self.connection.execute(sql, [])).map(|changed| changed as u64)
+    }
+
+    /// [`Self::execute`] without the count. DuckDB plans a prepared statement twice, and this one once.
+    pub(super) fn perform(&self, sql: &str) -> Result<()> {
+        self.run(sql, || self.connection.execute_batch(sql))
     }
 
     pub(super) fn select<T>(&self, sql: &str, read: impl FnMut(&Row<'_>) -> duckdb::Result<T>) -> Result<Vec<T>> {
@@ -119,6 +166,20 @@ impl Transaction {
         self.run(sql, || self.connection.query_row(sql, [], |row| row.get(0)))
     }
 
+    /// Whether `test`, an aggregate over `from`, is true. A statement that is planned only once gives no rows, so it
+    /// says no by an error, unless that would abort the transaction.
+    pub(super) fn holds(&self, test: &str, from: &str) -> Result<bool> {
+        const NO: &str = "__mp_does_not_hold";
+        if self.has_begun() {
+            return self.scalar(&format!("SELECT coalesce({test}, false) FROM {from}"));
+        }
+        let sql = format!("SELECT if({test}, NULL, error('{NO}')) FROM {from}");
+        self.run(&sql, || match self.connection.execute_batch(&sql) {
+            Err(error) if error.to_string().ends_with(&format!("Error: {NO}")) => Ok(false),
+            answer => answer.map(|()| true),
+        })
+    }
+
     /// The number of rows of `from`, a relation with any clauses.
     pub(super) fn count(&self, from: &str) -> Result<u64> {
         self.scalar(&format!("SELECT count(*) FROM {from}"))
@@ -126,12 +187,6 @@ impl Transaction {
 
     pub(super) fn any(&self, from: &str) -> Result<bool> {
         Ok(self.count(&format!("(SELECT 1 FROM {from} LIMIT 1)"))? > 0)
-    }
-
-    /// Listing the views would first build all of DuckDB's own, which takes longer than a small run.
-    /// So the view is tried instead, unless an error would abort a transaction.
-    pub(super) fn surely_has(&self, view: &TableName) -> bool {
-        !self.has_begun.get() && self.connection.prepare(&format!("FROM {}", view.sql())).is_ok()
     }
 
     pub(super) fn temporary_name(&self) -> String {
@@ -151,7 +206,7 @@ impl Transaction {
     pub(super) fn keep_all(&self, selects: impl IntoIterator<Item = String>) -> Result<String> {
         let name = self.temporary_name();
         for (at, select) in selects.into_iter().enumerate() {
-            self.execute(&match at {
+            self.perform(&match at {
                 0 => format!("CREATE TEMP TABLE {name} AS {select}"),
                 _ => format!("INSERT INTO {name} {select}"),
             })?;
@@ -201,14 +256,6 @@ impl Transaction {
             let ty = row.get::<_, String>(1)?.replace("\"NULL\"", "VARCHAR");
             Ok(Column { name: row.get(0)?, ty: ColumnType::parse(&ty) })
         })
-    }
-
-    /// The warehouse's tables, each with about its number of rows.
-    pub(super) fn tables(&self) -> Result<HashMap<TableName, u64>> {
-        let sql = "SELECT schema_name, table_name, estimated_size FROM duckdb_tables() WHERE database_name = current_database()";
-        let tables = self
-            .select(sql, |row| Ok((TableName::new(row.get::<_, String>(0)?, row.get::<_, String>(1)?), row.get(2)?)))?;
-        Ok(tables.into_iter().collect())
     }
 
     /// Whether `a` sorts before `b`. Values of different kinds have no order.

@@ -6,13 +6,14 @@ use std::path::Path;
 use syn::visit::{self, Visit};
 
 /// Lowest first. A layer may import only from earlier rows.
-const LAYERS: [&[&str]; 8] = [
+const LAYERS: [&[&str]; 9] = [
     &["model"],
     &["os"],
     &["config"],
     &["source", "warehouse", "state"],
     &["sync"],
     &["scheduler"],
+    &["users"],
     &["endpoint", "console"],
     &["cli"],
 ];

@@ -118,6 +118,20 @@ fn a_logged_sweep_can_still_be_undone() {
 }
 
 #[test]
+fn history_can_be_turned_on() {
+    for project in released() {
+        let config = std::fs::read_to_string(project.path("mirrorpond.yaml")).unwrap();
+        project.configure(&config.replace("into: raw.orders", "into: raw.orders\n    history: true"));
+        project.ok("run orders");
+        project.sqlite("UPDATE orders SET total = 11, updated_at = '2024-06-01 08:00:00' WHERE id = 1");
+        project.ok("run orders");
+        let first = "raw.orders__as_of((SELECT min(_valid_from) FROM raw.orders__history))";
+        assert_eq!(project.rows(&format!("SELECT id, total FROM {first} ORDER BY id")), ["1,10.50", "4,40.25"]);
+        assert_eq!(project.row("SELECT total FROM raw.orders__as_of(now()) WHERE id = 1"), "11.00");
+    }
+}
+
+#[test]
 fn schedules_probe_readings_and_saved_queries_are_there() {
     for project in released() {
         let schedules = project.cli("schedule list --json").exits(0).json_lines();

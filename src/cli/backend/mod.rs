@@ -10,13 +10,16 @@ use serde_json::json;
 use ureq::http::Method;
 
 use super::output::destination::Destination;
-use crate::config::{self, ExportFormat, Settings};
+use crate::config::{self, ExportFormat, Role, Settings};
 use crate::console::{ExportRequest, Tables};
 use crate::model::{Error, Result, RunId};
 use crate::os::signals;
 use crate::scheduler::catalog::{self, Edit, ScheduleStatus};
+use crate::scheduler::checks::{self, Tested};
+use crate::scheduler::journals;
 use crate::scheduler::{Event, Job, JobResult, Overview, ProbeReport, ProbeTarget, RunDetail, Runner, try_probe};
 use crate::state::{Run, RunFilter, State};
+use crate::users::COMMAND_LINE;
 use crate::warehouse::query::{Exported, Format, Listing, Query};
 use crate::warehouse::{Access, Warehouse};
 use Backend::{Local, Served};
@@ -57,7 +60,9 @@ impl Backend {
             Served(remote) => follow(&remote, job, tell),
             Local(settings) => {
                 let runner = Runner::open(&settings)?;
-                let result = runner.accept("manual", settings.clone(), job, signals::cancel())?.run(tell);
+                journals::show_stored(&runner.warehouse, &settings, Some(runner.state.clone()));
+                let accepted = runner.accept("manual", settings.clone(), job, signals::cancel())?;
+                let result = accepted.started_by(COMMAND_LINE).run(tell);
                 if !job.is_dry_run() {
                     runner.tell_freshness(&runner.state.completed(&settings)?);
                 }
@@ -129,10 +134,23 @@ impl Backend {
     pub fn query(&self, sql: &str, format: Format, destination: &Destination) -> Result<()> {
         let warehouse = match self {
             Served(remote) => return destination.copy(remote.post("/query", &json!({"sql": sql, "format": format}))?),
-            Local(settings) => Warehouse::open(settings, Access::Read)?,
+            Local(settings) => open_to_query(settings)?,
         };
-        let query = Query { sql, cancel: &signals::cancel(), time_limit: None, setup: None };
+        let query = Query { sql, cancel: &signals::cancel(), time_limit: None, setup: None, role: Role::Admin };
         destination.deliver(|out| warehouse.write_result(query, format, out))
+    }
+
+    pub fn test(&self, names: &[String], tell: &mut dyn FnMut(Tested)) -> Result<()> {
+        match self {
+            Served(remote) => names.iter().try_for_each(|name| {
+                json(remote.post(&format!("/checks/{}/test", escaped(name)), &())?).map(&mut *tell)
+            }),
+            Local(settings) => {
+                let (warehouse, state) = (open_to_query(settings)?, State::open_if_present(settings)?);
+                let test = |name: &String| checks::test(name, settings, &state, &warehouse, &signals::cancel());
+                names.iter().try_for_each(|name| test(name).map(&mut *tell))
+            }
+        }
     }
 
     pub fn export(&self, dir: PathBuf, format: ExportFormat) -> Result<Exported> {
@@ -156,6 +174,12 @@ impl Backend {
         let cancel = signals::cancel();
         destination.deliver(|out| warehouse.back_up(|path| state.copy_to(path), out, &cancel))
     }
+}
+
+fn open_to_query(settings: &Arc<Settings>) -> Result<Arc<Warehouse>> {
+    let warehouse = Arc::new(Warehouse::open(settings, Access::Read)?);
+    journals::show_stored(&warehouse, settings, None);
+    Ok(warehouse)
 }
 
 fn follow(remote: &Remote, job: &Job, tell: &mut dyn FnMut(Event)) -> Result<JobResult> {

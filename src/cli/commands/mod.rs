@@ -18,5 +18,6 @@ pub mod schedule;
 pub mod serve;
 pub mod status;
 pub mod sweep;
+pub mod test;
 pub mod undo;
 pub mod verify;

@@ -14,8 +14,11 @@ pub struct Args {
     /// Read everything and replace the table's rows
     #[arg(long, conflicts_with = "period")]
     full: bool,
+    /// Read the flows of each source in one snapshot, and commit all of them or none
+    #[arg(long)]
+    together: bool,
     /// Run the steps of a schedule now
-    #[arg(long, value_name = "NAME", conflicts_with_all = ["flows", "full", "period"])]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["flows", "full", "together", "period"])]
     schedule: Option<String>,
     /// Go ahead when the source is empty or more than max_deleted would leave
     #[arg(long)]
@@ -28,10 +31,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args, invocation: &Invocation) -> Result<Exit> {
-    let Args { flows, full, schedule, force, dry_run, period } = args;
+    let Args { flows, full, together, schedule, force, dry_run, period } = args;
     let job = match schedule {
         Some(name) => Job::Schedule { name, force, dry_run },
-        None => Job::Run { flows, full, period: period.given(), force, dry_run },
+        None => Job::Run { flows, full, period: period.given(), force, dry_run, together },
     };
     job::command(&job, invocation)
 }

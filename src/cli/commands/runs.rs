@@ -29,7 +29,8 @@ pub fn run(Args { run, flow, limit }: Args, invocation: &Invocation) -> Result<E
     }
     let none = flow.as_ref().map_or_else(|| "no runs yet".into(), |flow| format!("the log has no runs of {flow}"));
     invocation.list(&backend.runs(flow, limit)?, &none, |runs| {
-        let (zone, headings) = (zone(), [">RUN", "STARTED", "FLOW", "MODE", "STATUS", ">TOOK", "RESULT", "REASON"]);
+        let (zone, headings) =
+            (zone(), [">RUN", "STARTED", "FLOW", "MODE", "STATUS", ">TOOK", "RESULT", "REASON", "BY"]);
         output::table(&headings, runs.iter().map(|run| row(run, &zone)));
     })
 }
@@ -57,10 +58,11 @@ fn row(run: &Run, zone: &TimeZone) -> Vec<String> {
         took(run),
         result,
         excerpt(&run.reason, 60),
+        excerpt(run.started_by.as_deref().unwrap_or_default(), 30),
     ]
 }
 
-fn print_one(RunDetail { run, rejects, unavailable }: &RunDetail, zone: &TimeZone) {
+fn print_one(RunDetail { run, rejects, unavailable, .. }: &RunDetail, zone: &TimeZone) {
     let facts = [
         ("run", run.run.to_string()),
         ("flow", run.flow.clone()),
@@ -70,6 +72,7 @@ fn print_one(RunDetail { run, rejects, unavailable }: &RunDetail, zone: &TimeZon
         ("took", took(run)),
         ("schedule", run.schedule.clone().unwrap_or_default()),
         ("reason", run.reason.clone()),
+        ("by", run.started_by.clone().unwrap_or_default()),
         ("result", wording::changes(run)),
     ];
     for (label, fact) in facts.iter().filter(|(_, fact)| !fact.is_empty()) {

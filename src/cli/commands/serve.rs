@@ -24,6 +24,7 @@ use crate::model::{Error, Result};
 use crate::os::signals;
 use crate::scheduler::{Scheduler, Serving};
 use crate::source::crypto_provider;
+use crate::users::Users;
 
 /// How long clients get to read their last answers.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(1);
@@ -56,14 +57,15 @@ pub fn serve(settings: Settings) -> Result<Exit> {
 
     let (handle, closing) = (Handle::new(), Arc::new(Notify::new()));
     let mut servers = JoinSet::new();
+    let users = Users::new(scheduler.clone(), access.token.clone());
     let options = endpoint::Options {
         warehouse: scheduler.runner.warehouse.clone(),
-        token: access.token.clone(),
+        users: users.clone(),
         tls: tls.clone(),
         query_timeout: settings.serve.query_timeout,
     };
     servers.spawn_on(endpoint::serve(postgres, options, closing.clone()), runtime.handle());
-    let router = console::router(App::new(scheduler.clone(), serving), access);
+    let router = console::router(App::new(scheduler.clone(), serving, users, access));
     servers.spawn_on(serve_http(http, router, tls, handle.clone()), runtime.handle());
 
     let stopped = Arc::new(Notify::new());
@@ -109,7 +111,7 @@ async fn serve_http(
     tls: Option<Arc<ServerConfig>>,
     handle: Handle<SocketAddr>,
 ) -> Result<()> {
-    let service = router.into_make_service();
+    let service = router.into_make_service_with_connect_info::<SocketAddr>();
     let served = match tls {
         Some(tls) => {
             let server = axum_server::from_tcp_rustls(listener, RustlsConfig::from_config(tls)).map_err(broken)?;
@@ -125,8 +127,9 @@ fn print_addresses(settings: &Settings, serving: &Serving, access: &Access) {
         Some(_) => "serve.token".to_owned(),
         None => format!("the token in {}", settings.data_dir.join("token").display()),
     };
+    let names = if settings.users.is_empty() { "any user" } else { "any user that serve.users does not list" };
     output::line(format_args!(
-        "Console     {}\nPostgreSQL  {}, database warehouse, any user; the password is {token}",
+        "Console     {}\nPostgreSQL  {}, database warehouse, {names}; the password is {token}",
         access.login_link(),
         serving.postgres
     ));

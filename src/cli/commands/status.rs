@@ -1,11 +1,13 @@
 //! `mirrorpond status`
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use indexmap::IndexMap;
+use jiff::Timestamp;
 
 use super::schedule;
 use crate::cli::invocation::{Exit, Invocation};
+use crate::cli::output::attention::{self, Attention};
 use crate::cli::output::{self, wording};
 use crate::config;
 use crate::model::words::{count, number, shell_word};
@@ -39,6 +41,7 @@ pub fn run(Args { flows, problems }: Args, invocation: &Invocation) -> Result<Ex
     invocation.show(&overview, |overview| {
         match overview.flows[..] {
             [] if problems => output::note("no problems"),
+            _ if attention::sums_up(overview.flows.len()) => sum_up(overview),
             _ => print_flows(overview),
         }
         if !problems && named.is_empty() {
@@ -56,8 +59,52 @@ fn print_flows(overview: &Overview) {
         &["FLOW", "HEALTH", "TABLE", "LOAD", "LOADED", ">LIVE", ">DELETED", "LAST RUN"],
         overview.flows.iter().map(row),
     );
-    let unavailable = overview.unavailable.iter().map(|why| format!("row counts are unavailable: {why}"));
-    output::paragraph(overview.flows.iter().flat_map(notes).chain(unavailable));
+    let notes = overview.flows.iter().flat_map(notes).map(|note| note.text);
+    output::paragraph(notes.chain(unavailable(overview)));
+}
+
+/// What needs attention, and then a line for each source.
+fn sum_up(overview: &Overview) {
+    let (mut attention, mut groups) = (Attention::default(), IndexMap::<_, Vec<&FlowStatus>>::new());
+    for flow in &overview.flows {
+        notes(flow).into_iter().for_each(|note| attention.add(note.health, &flow.flow, &note.cause, note.text));
+        groups.entry((&flow.source, &flow.mirror)).or_default().push(flow);
+    }
+    attention.print();
+    let rows = groups.into_iter().map(|((source, mirror), flows)| {
+        let mut healths = BTreeMap::<_, u64>::new();
+        flows
+            .iter()
+            .filter(|flow| flow.configured)
+            .for_each(|flow| *healths.entry(flow.verdict.health).or_default() += 1);
+        let healths: Vec<String> =
+            healths.iter().map(|(health, flows)| format!("{} {health}", number(*flows))).collect();
+        vec![
+            source.clone().unwrap_or_else(|| "-".into()),
+            mirror.clone().unwrap_or_else(|| "-".into()),
+            number(flows.len() as u64),
+            healths.join(", "),
+            loaded(flows.iter().map(|flow| flow.loaded_at).min().flatten()),
+            counted(flows.iter().map(|flow| flow.live).sum()),
+            counted(flows.iter().map(|flow| flow.deleted).sum()),
+        ]
+    });
+    output::table(&["SOURCE", "MIRROR", ">FLOWS", "HEALTH", "OLDEST LOAD", ">LIVE", ">DELETED"], rows);
+    output::paragraph(
+        unavailable(overview).into_iter().chain(["for a line each: mirrorpond status | less".to_owned()]),
+    );
+}
+
+fn unavailable(overview: &Overview) -> Option<String> {
+    overview.unavailable.as_ref().map(|why| format!("row counts are unavailable: {why}"))
+}
+
+fn counted(rows: Option<u64>) -> String {
+    rows.map_or_else(|| "?".to_owned(), number)
+}
+
+fn loaded(at: Option<Timestamp>) -> String {
+    at.map_or_else(|| "never".into(), wording::relative)
 }
 
 fn print_schedules(overview: &Overview) {
@@ -76,52 +123,65 @@ fn print_schedules(overview: &Overview) {
 }
 
 fn row(flow: &FlowStatus) -> Vec<String> {
-    let rows = |rows: Option<u64>| rows.map_or_else(|| "?".to_owned(), number);
     let last_run = flow.last_run.as_ref().map(|run| format!("{} {} (run {})", run.mode, run.status, run.run));
     vec![
         flow.flow.clone(),
         if flow.configured { flow.verdict.health.to_string() } else { "-".into() },
         flow.table.clone(),
         flow.load.clone().unwrap_or_else(|| "-".into()),
-        flow.loaded_at.map_or_else(|| "never".into(), wording::relative),
-        rows(flow.live),
-        rows(flow.deleted),
+        loaded(flow.loaded_at),
+        counted(flow.live),
+        counted(flow.deleted),
         last_run.unwrap_or_else(|| "-".into()),
     ]
 }
 
-/// What needs the user's attention.
-fn notes(flow: &FlowStatus) -> Vec<String> {
-    let name = &flow.flow;
+/// Something that needs the user's attention.
+struct Note {
+    health: Health,
+    /// The part of `text` that other flows may share.
+    cause: String,
+    text: String,
+}
+
+fn notes(flow: &FlowStatus) -> Vec<Note> {
+    let (name, verdict) = (&flow.flow, &flow.verdict);
     let mut notes = Vec::new();
-    if !flow.configured {
-        notes.push(format!(
+    let mut note = |health, cause: &str, text| notes.push(Note { health, cause: cause.to_owned(), text });
+    if let Some(adopter) = &flow.adopter {
+        let cause = format!("may yet be adopted by {adopter}\n  to find out: mirrorpond run {}", shell_word(adopter));
+        note(Health::Ok, &cause, format!("the rows of {name} in {} {cause}", flow.table));
+    } else if !flow.configured {
+        let text = format!(
             "{name} no longer loads into {}, which still has its rows\n  to drop them: mirrorpond purge {} --all --table {}",
             flow.table,
             shell_word(name),
             shell_word(&flow.table)
-        ));
+        );
+        note(Health::Ok, "no longer loads", text);
     }
-    let verdict = &flow.verdict;
     for problem in &verdict.problems {
         let state =
             if problem.status == Status::Failed { "failed".to_owned() } else { format!("is {}", problem.status) };
         let run =
             (problem.run > 0).then(|| format!("\n  see its {} run: mirrorpond runs {}", problem.mode, problem.run));
-        notes.push(format!("{name} {state}: {}{}", problem.message, run.unwrap_or_default()));
+        let text = format!("{name} {state}: {}{}", problem.message, run.unwrap_or_default());
+        note(problem.status.into(), &problem.message, text);
     }
     if verdict.health == Health::Stale {
         let since = verdict.current_at.map(|at| format!("it was last current {}", wording::relative(at)));
-        notes.push(format!("{name} is stale: {}", since.as_deref().unwrap_or("no load has made it current yet")));
+        let since = since.as_deref().unwrap_or("no load has made it current yet");
+        note(Health::Stale, since, format!("{name} is stale: {since}"));
     }
     let Some(run) = &flow.last_run else { return notes };
     if let (RunStatus::Ended(Status::Failed), Some(message)) = (run.status, &run.message)
         && verdict.problems.iter().all(|problem| problem.run != run.run)
     {
-        notes.push(format!("the last run of {name} failed: {message}"));
+        note(Health::Failing, message, format!("the last run of {name} failed: {message}"));
     }
     if let Some(rejected @ 1..) = flow.rejected {
-        notes.push(format!("{name} has {}: mirrorpond runs {}", count(rejected, "rejected row"), run.run));
+        let rows = count(rejected, "rejected row");
+        note(Health::Partial, &rows, format!("{name} has {rows}: mirrorpond runs {}", run.run));
     }
     notes
 }

@@ -1,8 +1,12 @@
 //! Printing.
 
+pub mod attention;
+pub mod checks;
 pub mod destination;
 mod print;
+mod progress;
 pub mod report;
+mod tally;
 pub mod wording;
 
 pub use print::{check, json, line, note, paragraph, table};

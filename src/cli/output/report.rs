@@ -1,27 +1,22 @@
 //! Prints a job's events: progress on a terminal's stderr, and a result for each run on stdout.
 
-use std::collections::{HashMap, VecDeque};
-use std::time::Duration;
+use std::collections::VecDeque;
 
-use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
-
-use super::{print, wording};
+use super::progress::ProgressLines;
+use super::tally::Tally;
+use super::{attention, print, wording};
 use crate::model::words;
 use crate::scheduler::Event;
 use crate::sync::Progress;
 
-const SPINNER: &str = "{spinner} {prefix} {msg} {elapsed:.dim}";
-const COUNTER: &str = "{spinner} {prefix} {msg} {human_pos} rows {elapsed:.dim}";
-const BAR: &str = "{spinner} {prefix} {msg} {bar:24.cyan/dim} {human_pos} of about {human_len} rows {elapsed:.dim}";
-
 #[derive(Default)]
 pub struct Reporter {
     json: bool,
-    /// Draws nothing unless stderr is a terminal.
-    display: MultiProgress,
-    bars: HashMap<String, ProgressBar>,
+    progress: ProgressLines,
     /// Results print in the order of the plan, however the runs overtake each other.
     results: VecDeque<(String, Option<Event>)>,
+    /// Takes the results of a long job in place of the screen.
+    tally: Option<Tally>,
     name_width: usize,
 }
 
@@ -31,16 +26,17 @@ impl Reporter {
     }
 
     pub fn show(&mut self, event: Event) {
+        let phase = |phase: &str| Progress { phase: phase.to_owned(), rows: 0, expected: None };
         match event {
             Event::Planned { flows, .. } => {
                 self.name_width = flows.iter().map(|flow| flow.chars().count()).max().unwrap_or(0);
+                self.progress.plan(flows.len(), self.name_width);
+                self.tally = (!self.json && attention::sums_up(flows.len())).then(Tally::start);
                 self.results = flows.into_iter().map(|flow| (flow, None)).collect();
             }
-            Event::Waiting { flow } => self.draw(flow, "waiting for another run".into(), 0, None),
-            Event::Started { flow, .. } => self.draw(flow, "starting".into(), 0, None),
-            Event::Progress { flow, progress: Progress { phase, rows, expected }, .. } => {
-                self.draw(flow, phase, rows, expected)
-            }
+            Event::Waiting { flow } => self.progress.draw(flow, phase("waiting for another run")),
+            Event::Started { flow, .. } => self.progress.draw(flow, phase("starting")),
+            Event::Progress { flow, progress, .. } => self.progress.draw(flow, progress),
             Event::Finished(ref run) => self.settle(&run.flow.clone(), event),
             Event::Skipped { ref flow, .. } => self.settle(&flow.clone(), event),
             _ => self.print(&event),
@@ -49,38 +45,16 @@ impl Reporter {
 
     /// Prints what is still held back.
     pub fn finish(mut self) {
-        self.bars.drain().for_each(|(_, bar)| bar.finish_and_clear());
-        self.results.iter().filter_map(|(_, event)| event.as_ref()).for_each(|event| self.print(event));
-    }
-
-    fn draw(&mut self, flow: String, phase: String, rows: u64, expected: Option<u64>) {
-        if self.display.is_hidden() {
-            return;
-        }
-        let expected = expected.filter(|expected| rows > 0 && rows <= *expected);
-        let template = match (expected, rows) {
-            (Some(_), _) => BAR,
-            (None, 0) => SPINNER,
-            (None, _) => COUNTER,
-        };
-        let bar = self.bars.entry(flow).or_insert_with_key(|flow| {
-            let bar = self.display.add(ProgressBar::new_spinner().with_prefix(format!("{flow:0$}", self.name_width)));
-            bar.enable_steady_tick(Duration::from_millis(120));
-            bar
-        });
-        bar.set_length(expected.unwrap_or(rows));
-        bar.set_position(rows);
-        if let Ok(style) = ProgressStyle::with_template(template) {
-            bar.set_style(style);
-        }
-        bar.set_message(phase);
+        self.progress.clear();
+        std::mem::take(&mut self.results)
+            .into_iter()
+            .filter_map(|(_, event)| event)
+            .for_each(|event| self.print(&event));
+        self.tally.into_iter().for_each(Tally::print);
     }
 
     fn settle(&mut self, flow: &str, event: Event) {
-        if let Some(bar) = self.bars.remove(flow) {
-            bar.finish_and_clear();
-            self.display.remove(&bar);
-        }
+        self.progress.end(flow, event.is_setback());
         match self.results.iter_mut().find(|(name, result)| name == flow && result.is_none()) {
             Some((_, result)) => *result = Some(event),
             None => self.print(&event),
@@ -90,15 +64,22 @@ impl Reporter {
         }
     }
 
-    fn print(&self, event: &Event) {
-        let width = self.name_width;
-        self.display.suspend(|| match event {
+    fn print(&mut self, event: &Event) {
+        let (width, skipped) = (self.name_width, |flow, message| format!("skipped: {flow} was not run: {message}"));
+        match (&mut self.tally, event) {
+            (Some(tally), Event::Finished(run)) => return tally.add(run),
+            (Some(tally), Event::Skipped { flow, message }) => {
+                return tally.skip(flow, message, skipped(flow, message));
+            }
+            _ => {}
+        }
+        self.progress.above(|| match event {
             Event::Finished(run) if self.json => print::json(run),
             Event::Finished(run) => {
                 print::line(format_args!("{:width$}  {}", run.flow, wording::result(run)));
                 wording::remarks(run).into_iter().for_each(print::note);
             }
-            Event::Skipped { flow, message } => print::note(format_args!("skipped: {flow} was not run: {message}")),
+            Event::Skipped { flow, message } => print::note(skipped(flow, message)),
             Event::Found { mirror, flows } => {
                 let tables = words::count(flows.len() as u64, "new table");
                 print::note(format_args!("{mirror}: found {tables}: {}", words::sample(flows, 10)));
@@ -107,6 +88,13 @@ impl Reporter {
             Event::Warning { message } => print::note(format_args!("warning: {message}")),
             Event::Exported { dir, error: Some(error) } => {
                 print::note(format_args!("failed: export to {}: {error}", dir.display()));
+            }
+            Event::Tested(tested) => super::checks::print(tested, self.json),
+            Event::BackedUp { dir, error: Some(error), .. } => {
+                print::note(format_args!("failed: backup to {}: {error}", dir.display()));
+            }
+            Event::BackedUp { file: Some(file), .. } if !self.json => {
+                print::line(format_args!("backed up to {}", file.display()))
             }
             Event::Exported { dir, error: None } if !self.json => {
                 print::line(format_args!("exported to {}", dir.display()))

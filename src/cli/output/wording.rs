@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::model::words::{count, number};
-use crate::model::{Mode, Status};
+use crate::model::{Counts, Differences, Mode, Status};
 use crate::state::{Run, RunStatus};
 
 /// Such as `incremental  success  read 40: 2 inserted, 1 updated  (0.12s, run 7)`.
@@ -18,7 +18,11 @@ pub fn changes(run: &Run) -> String {
     if !matches!(run.status, RunStatus::Ended(Status::Success | Status::Partial)) {
         return if run.dry_run { "dry run".into() } else { String::new() };
     }
-    let (counts, found) = (run.counts, run.differences.clone().unwrap_or_default());
+    counted(run.mode, &run.counts, &run.differences.clone().unwrap_or_default(), run.dry_run)
+}
+
+/// Such as `read 40 rows: 2 inserted, 1 updated`.
+pub fn counted(mode: Mode, counts: &Counts, found: &Differences, is_dry: bool) -> String {
     let parts: Vec<String> = [
         (found.missing, "missing"),
         (found.extra, "extra"),
@@ -27,26 +31,28 @@ pub fn changes(run: &Run) -> String {
         (found.miscounted.unwrap_or(0), "miscounted"),
         (counts.inserted, "inserted"),
         (counts.updated, "updated"),
-        (counts.deleted, if run.mode == Mode::Purge { "removed" } else { "deleted" }),
+        (counts.deleted, if mode == Mode::Purge { "removed" } else { "deleted" }),
         (counts.restored, "restored"),
         (counts.rejected, "rejected"),
     ]
     .into_iter()
     .filter(|(n, _)| *n > 0)
-    .map(|(n, what)| format!("{} {}{what}", number(n), if run.dry_run { "would be " } else { "" }))
+    .map(|(n, what)| format!("{} {}{what}", number(n), if is_dry { "would be " } else { "" }))
     .collect();
-    let summary = match run.mode {
+    let summary = match mode {
         _ if !parts.is_empty() => parts.join(", "),
         Mode::Verify => "no differences".into(),
-        _ if run.dry_run => "nothing would change".into(),
+        _ if is_dry => "nothing would change".into(),
+        // It may have removed a column, versions or rejects.
+        Mode::Purge => "no row removed".into(),
         _ => "nothing changed".into(),
     };
-    let read = match run.mode {
+    let read = match mode {
         Mode::Undo | Mode::Purge => String::new(),
         Mode::Sweep => format!("read {}: ", count(counts.read, "key")),
         _ => format!("read {}: ", count(counts.read, "row")),
     };
-    format!("{}{read}{summary}", if run.dry_run { "dry run, " } else { "" })
+    format!("{}{read}{summary}", if is_dry { "dry run, " } else { "" })
 }
 
 /// A run's message and warnings, each under its label.

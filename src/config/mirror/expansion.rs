@@ -27,7 +27,7 @@ pub fn expand(settings: &mut Settings) -> Result<()> {
         }
     }
 
-    for (member, Names { name, renamed_from, neighbours }) in members.iter().zip(names(&known, &members)) {
+    for (member, Names { name, renamed_from, neighbours, namesakes }) in members.iter().zip(names(&known, &members)) {
         let &Member { mirror, place, table } = member;
         let view = mirror.view_of(table);
         let collision = view.as_ref().and_then(|view| collision(member, view, &loaders[view]));
@@ -47,9 +47,14 @@ pub fn expand(settings: &mut Settings) -> Result<()> {
             settings.faulty(&name, source, Some(table.name.clone()), into, fault)
         })?;
         if table.is_gone {
-            flow.fault = Some(mirror.gone(table));
+            flow.fault = Some(mirror.gone(table, &known.stored));
         }
-        let mirror = Some(Mirrored { mirror: mirror.name.clone(), table: Some(place) });
+        let mirror = Some(Mirrored {
+            mirror: mirror.name.clone(),
+            table: Some(place),
+            trusts_key: mirror.trusts_key(table),
+            namesakes,
+        });
         settings.flows.insert(name, Flow { renamed_from, neighbours, mirror, ..flow });
     }
     known.mirrors.values().try_for_each(|mirror| mirror.add_placeholders(&known.stored, settings))
@@ -110,13 +115,19 @@ impl Mirror {
         format!("to look at its source: mirrorpond run {}", crate::model::words::shell_word(&self.name))
     }
 
-    fn gone(&self, table: &SeenTable) -> Error {
+    fn gone(&self, table: &SeenTable, stored: &Stored) -> Error {
+        let is_namesake = |other: &SeenTable| {
+            other.source == table.source
+                && other.name != table.name
+                && other.bare_name.eq_ignore_ascii_case(&table.bare_name)
+        };
+        let name = if stored.tables.iter().any(is_namesake) { &table.name } else { &table.bare_name };
         let at_source = if self.sources.len() > 1 { format!("@{}", table.source) } else { String::new() };
         Error::failed(format!(
             "the table {} is gone from {}, or hidden from this login; its rows are kept",
             table.name, table.source
         ))
-        .hint(format!("if that is meant, add {}{at_source} to `except` in mirrors.{}", table.bare_name, self.name))
+        .hint(format!("if that is meant, add {name}{at_source} to `except` in mirrors.{}", self.name))
     }
 
     /// An outage needs none where the source has flows, since they fail by themselves.
@@ -134,7 +145,7 @@ impl Mirror {
                 name.insert(0, '_');
             }
             let flow = settings.faulty(&name, Some(source.clone()), None, self.no_view(), fault)?;
-            let mirror = Some(Mirrored { mirror: self.name.clone(), table: None });
+            let mirror = Some(Mirrored { mirror: self.name.clone(), ..Mirrored::default() });
             settings.flows.insert(name, Flow { mirror, ..flow });
         }
         Ok(())

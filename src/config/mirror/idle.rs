@@ -1,11 +1,11 @@
-//! The parts of a mirror that match nothing, which are often misspelled.
+//! What a mirror leaves undone: parts that match nothing, which are often misspelled, and views that lack a table.
 
 use std::collections::HashSet;
 
 use super::Mirror;
-use super::members::members;
+use super::members::{Takers, members};
 use crate::config::names::Glob;
-use crate::config::{SeenTable, Settings};
+use crate::config::{Origin, SeenTable, Settings};
 use crate::model::words::closest;
 
 impl Mirror {
@@ -44,5 +44,29 @@ impl Mirror {
             warnings.push(format!("{part}.{} applies to no table: {why}", setting.key));
         }
         warnings
+    }
+
+    /// The tables that are left to a flow with another view, so that the mirror's view lacks them or has old rows.
+    pub fn diverted_tables(&self, settings: &Settings) -> Vec<String> {
+        let takers = Takers::new(settings);
+        let (mut views, mut loaded) = (HashSet::new(), HashSet::new());
+        for flow in settings.flows.values() {
+            views.extend((flow.mirror_name() == Some(self.name.as_str())).then(|| flow.into.clone()));
+            if let Origin::Source { source, .. } | Origin::FeedOnly { source: Some(source) } = &flow.origin {
+                loaded.insert((source.clone(), flow.into.clone()));
+            }
+        }
+        let warning = |table: &SeenTable| {
+            let (view, SeenTable { name, source, .. }) = (self.view_of(table)?, table);
+            let is_missed = !table.holds.is_empty() || views.contains(&view);
+            (is_missed && !loaded.contains(&(source.clone(), view.clone()))).then(|| {
+                format!(
+                    "{view} no longer follows {name} of {source}, which is left to a flow that loads another view\n  \
+                     to load both, give that flow a `query` in place of its `table`; if this is meant, name the table in `except`"
+                )
+            })
+        };
+        let tables = settings.stored.tables.iter();
+        tables.filter(|table| self.takes(table) && takers.of(table).is_none()).filter_map(warning).collect()
     }
 }

@@ -9,7 +9,7 @@ use crate::config::node::{At, Content, Node};
 use crate::model::quote_name;
 
 /// These apply column by column, and `override` adds to them.
-const BY_COLUMN: [&str; 2] = ["exclude", "types"];
+const BY_COLUMN: [&str; 3] = ["exclude", "types", "mask"];
 const NAME_COLUMNS: [&str; 4] = ["key", "cursor", "window_column", "columns"];
 const CONDITIONS: [&str; 3] = ["deleted_when", "delete_where", "where"];
 
@@ -25,7 +25,7 @@ pub struct Setting {
 
 pub struct Draft {
     pub keys: IndexMap<String, Node>,
-    /// Columns of `exclude` and `types` that the table need not have.
+    /// Columns of `exclude`, `types` and `mask` that the table need not have.
     pub optional_columns: Vec<String>,
     /// The places of the settings that apply, though a later one may win.
     pub applied: Vec<usize>,
@@ -67,7 +67,12 @@ impl Setting {
     }
 
     pub fn follows_columns(&self) -> bool {
-        !self.columns.is_empty() && (self.tables.is_some() || !self.is_by_column())
+        !self.columns.is_empty() && (self.must_fit() || !self.is_by_column())
+    }
+
+    /// Whether some table must have its columns. A mask that fits none would let the clear values in.
+    fn must_fit(&self) -> bool {
+        self.tables.is_some() || self.key == "mask"
     }
 }
 
@@ -78,11 +83,11 @@ fn has(names: &[String], name: &str) -> bool {
 }
 
 impl Mirror {
-    /// For each setting: whether it is an override's whose columns none of its tables has. That is taken
+    /// For each setting: whether it is an override's or a mask, whose columns none of its tables has. That is taken
     /// for a misspelling, and applies so that it fails.
     pub(super) fn misspelled(&self, tables: &[&SeenTable]) -> Vec<bool> {
         let fits_any = |setting: &Setting| tables.iter().any(|table| setting.is_for(table) && setting.fits(table));
-        self.settings.iter().map(|setting| setting.tables.is_some() && !fits_any(setting)).collect()
+        self.settings.iter().map(|setting| setting.must_fit() && !fits_any(setting)).collect()
     }
 
     /// The texts of a key that names no column, with `{table}` and `{source}` still in them.
@@ -132,7 +137,7 @@ impl Mirror {
             keys.shift_remove("cursor");
         }
         settle_load(&mut keys, &stated, chosen_load, &here);
-        for key in ["lookback", "window", "sweep", "write"] {
+        for key in ["lookback", "window", "sweep", "history", "write"] {
             if !has_what_it_needs(&keys, key, &word(&keys, key)) {
                 keys.shift_remove(key);
             }
@@ -193,6 +198,7 @@ fn settle_load(keys: &mut IndexMap<String, Node>, stated: &IndexMap<String, Node
     }
     let load = match chosen.as_str() {
         "" | "diff" if is_keyed && stated.contains_key("cursor") => "incremental",
+        "diff" if word(stated, "write") == "append" => "full",
         // Without its key, it would keep an edited row twice.
         "incremental" if !is_keyed && stated.contains_key("key") => "full",
         chosen if !chosen.is_empty() && has_what_it_needs(keys, "load", chosen) => chosen,
@@ -206,7 +212,7 @@ fn has_what_it_needs(keys: &IndexMap<String, Node>, key: &str, value: &str) -> b
     match (key, value) {
         ("load", "incremental") => is_given("cursor"),
         ("load", "window") | ("window", _) => is_given("window_column"),
-        ("load", "diff" | "changes") | ("write", "upsert") | ("sweep", _) => is_given("key"),
+        ("load", "diff" | "changes") | ("write", "upsert") | ("sweep" | "history", _) => is_given("key"),
         ("write", "replace") => load == "full" || load == "diff",
         ("write", "replacewindow") => load == "window",
         ("lookback", _) => load == "incremental" || load == "changes",

@@ -14,6 +14,7 @@ pub(super) use resolve::resolve;
 
 use super::names::{Glob, unquoted};
 use super::{Flow, SeenTable, Settings};
+use crate::model::Error;
 use keys::Setting;
 
 #[derive(Debug)]
@@ -32,11 +33,15 @@ pub struct Mirror {
 }
 
 /// Which mirror a flow belongs to.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Mirrored {
     pub mirror: String,
     /// Its place in [`super::Stored::tables`]. `None` for a placeholder.
     pub table: Option<usize>,
+    /// Its key was taken from the source's catalog, so nobody has agreed that two rows may share one.
+    pub trusts_key: bool,
+    /// The flows of its source's other tables of the same name, as after a move to another schema.
+    pub namesakes: Vec<String>,
 }
 
 impl Mirror {
@@ -48,6 +53,11 @@ impl Mirror {
 
     fn takes(&self, table: &SeenTable) -> bool {
         self.lists(table) && !self.except.iter().any(|glob| table.is(glob))
+    }
+
+    fn trusts_key(&self, table: &SeenTable) -> bool {
+        let states_key = |setting: &Setting| setting.key == "key" && setting.is_for(table) && setting.fits(table);
+        table.key_was_promised && !self.settings.iter().any(states_key)
     }
 
     /// Whether a table's flow changes as the table gains or loses a column.
@@ -71,6 +81,16 @@ impl SeenTable {
 impl Flow {
     pub fn mirror_name(&self) -> Option<&str> {
         self.mirror.as_ref().map(|mirrored| mirrored.mirror.as_str())
+    }
+
+    /// Adds where a mirror's flow gets a key that `error` asks for, since it has no entry of its own.
+    pub fn say_where_to_set(&self, key: &str, error: Error) -> Error {
+        match self.mirror_name() {
+            Some(mirror) => {
+                error.hint(format!("this flow takes `{key}` from `each` or `override` in mirrors.{mirror}"))
+            }
+            None => error,
+        }
     }
 
     /// It stands for the tables of a mirror's source that are not known, so that their absence shows.

@@ -12,6 +12,7 @@ pub struct Names {
     pub name: String,
     pub renamed_from: Vec<String>,
     pub neighbours: Vec<String>,
+    pub namesakes: Vec<String>,
 }
 
 /// For each of `members`.
@@ -70,8 +71,11 @@ pub fn names(settings: &Settings, members: &[Member<'_>]) -> Vec<Names> {
             neighbours.extend(mirror.templates("renamed_from", &sibling).iter().map(|template| sibling.fill(template)));
         }
         neighbours.insert(format!("{}@", table.bare_name));
-        neighbours.extend(alike[&table.bare_name.to_lowercase()].iter().flat_map(|table| table.holds.clone()));
-        Names { name, renamed_from: earlier, neighbours: neighbours.into_iter().collect() }
+        let alike = alike[&table.bare_name.to_lowercase()].iter();
+        neighbours.extend(alike.clone().flat_map(|table| table.holds.clone()));
+        let namesakes = alike.filter(|other| other.source == table.source && other.name != table.name);
+        let namesakes = namesakes.flat_map(|other| other.holds.clone()).collect();
+        Names { name, renamed_from: earlier, neighbours: neighbours.into_iter().collect(), namesakes }
     };
     members.iter().zip(names).zip(histories).map(complete).collect()
 }

@@ -21,9 +21,12 @@ pub fn resolve(name: &str, written: written::Mirror, at: &At<'_>, settings: &mut
     }
     for (place, source) in sources.iter().enumerate() {
         let at = at.key("sources").item(place);
-        if matches!(values::named("source", source, &settings.sources, &at)?.kind, SourceKind::Http(_)) {
-            return Err(at.error(format!("{source} is an HTTP source, which has no tables"), "give it `flows`"));
-        }
+        let kind = match values::named("source", source, &settings.sources, &at)?.kind {
+            SourceKind::Http(_) => "an HTTP source",
+            SourceKind::Files(_) => "a folder of files",
+            _ => continue,
+        };
+        return Err(at.error(format!("{source} is {kind}, which has no tables"), "give it `flows`"));
     }
     if written.tables.as_ref().is_some_and(|tables| tables.0.is_empty()) {
         return Err(at.key("tables").error("the list is empty", "name tables, or remove the key to take them all"));
@@ -75,10 +78,14 @@ pub fn resolve(name: &str, written: written::Mirror, at: &At<'_>, settings: &mut
 /// Refuses keys that could suit no table, so that a slip is one error and not one for each flow.
 fn try_keys(mirror: &mut Mirror, layers: &[&At<'_>], at: &At<'_>, settings: &mut Settings) -> Result<()> {
     let (cause, fix) = ("a mirror's flows read its own tables", "remove it, or give that table an entry of `flows`");
-    values::refuse(at, &["source", "table", "query", "request"], cause, fix)?;
+    values::refuse(at, &["source", "table", "query", "query_file", "request"], cause, fix)?;
     mirror.settings = layers.iter().flat_map(|at| Setting::all_of(None, at)).collect();
     // These may leave out a column that another key names for other tables.
     mirror.settings.retain(|setting| setting.key != "exclude" && setting.key != "columns");
+    // A masked key, cursor or flag fails only the tables that have it.
+    for (place, mask) in mirror.settings.iter_mut().filter(|setting| setting.key == "mask").enumerate() {
+        mask.columns = vec![format!("column {}", place + 1)];
+    }
     let columns: Vec<String> = mirror.settings.iter().flat_map(|setting| setting.columns.clone()).collect();
     let table = SeenTable {
         source: mirror.sources[0].clone(),

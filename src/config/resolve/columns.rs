@@ -54,7 +54,8 @@ pub fn check_needed(flow: &Flow, at: &At<'_>) -> Result<()> {
     let needed = (flow.key.iter().map(|name| ("key", name)))
         .chain(flow.cursor.iter().chain(&flow.tiebreakers).map(|name| ("cursor", name)))
         .chain(flow.window_column.iter().map(|name| ("window_column", name)))
-        .chain(flow.types.iter().map(|(name, _)| ("types", name)));
+        .chain(flow.types.iter().map(|(name, _)| ("types", name)))
+        .chain(flow.masks.iter().map(|(name, _)| ("mask", name)));
     for (role, name) in needed {
         let listed = |names: &[String]| names.iter().any(|listed| listed.to_lowercase() == name.to_lowercase());
         let (key, fix) = match &flow.selection {

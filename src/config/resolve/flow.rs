@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{changes, columns, constants, origin, values, variables};
+use super::{changes, columns, constants, masks, origin, query_file, values, variables};
 use crate::config::node::At;
 use crate::config::{
     Changes, Configure, Feed, Flow, Load, Lookback, MaxDeleted, OnBadRow, Origin, Settings, Sweep, Write, units,
@@ -21,6 +21,7 @@ pub fn flow(name: &str, mut written: written::Flow, at: &At<'_>, settings: &mut 
     if written.load != Some(written::Load::Changes) {
         values::refuse(at, &["changes"], "only a change feed has `changes`", "add `load: changes`")?;
     }
+    let query_file = query_file::take_in(&mut written, at, settings)?;
     let origin = origin::origin(&mut written, at, settings)?;
     let key = values::names(written.key, &at.key("key"))?;
     let load = match written.load.unwrap_or(written::Load::Full) {
@@ -44,6 +45,7 @@ pub fn flow(name: &str, mut written: written::Flow, at: &At<'_>, settings: &mut 
         name: name.to_owned(),
         selection: columns::selection(written.columns, written.exclude, at)?,
         types: columns::types(written.types.unwrap_or_default(), &at.key("types"), &origin)?,
+        masks: written.mask.into_iter().flatten().collect(),
         constants: constants::constants(
             constants::of_source(&origin, settings),
             written.constants,
@@ -78,12 +80,14 @@ pub fn flow(name: &str, mut written: written::Flow, at: &At<'_>, settings: &mut 
             heal: sweep.heal.unwrap_or(true),
             rolling: sweep.rolling.unwrap_or(false),
         },
+        history: written.history.unwrap_or(false),
         configure: command
             .transpose()?
             .map(|command| Configure { command, timeout: timeout.unwrap_or(DEFAULT_CONFIGURE_TIMEOUT) }),
         renamed_from: values::names(written.renamed_from, &at.key("renamed_from"))?,
         fresh_within: values::duration(written.fresh_within.as_deref(), &at.key("fresh_within"))?,
         origin,
+        query_file,
         key,
         load,
     };
@@ -92,6 +96,7 @@ pub fn flow(name: &str, mut written: written::Flow, at: &At<'_>, settings: &mut 
     check_write(&flow, at)?;
     check_options(&flow, at)?;
     columns::check_needed(&flow, at)?;
+    masks::check(&flow, at, settings)?;
     variables::check(&flow, at)?;
     Ok(flow)
 }
@@ -152,6 +157,7 @@ fn check_options(flow: &Flow, at: &At<'_>) -> Result<()> {
         ),
         (flow.window_column.is_none(), "window", "a period needs `window_column`", "add it, or remove `window`"),
         (flow.key.is_empty(), "sweep", "a sweep compares keys, and the flow has none", "add `key`, or remove `sweep`"),
+        (flow.history && flow.key.is_empty(), "history", "history follows a row by its key", "add `key`, or remove it"),
         (feed_only, "sweep", "the feed has no table to sweep against", "add `source` and `table`, or remove `sweep`"),
         (flow.write == Write::Append, "deleted_when", "`append` never deletes a row", "add a `key` and write `upsert`"),
         (feed.is_some(), "delete_where", "a change feed deletes by its events", "remove it, or use `deleted_when`"),

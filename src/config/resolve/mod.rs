@@ -3,13 +3,18 @@
 mod changes;
 mod columns;
 mod constants;
+mod files;
 mod flow;
+mod masks;
 mod order;
 mod origin;
 mod probe;
+mod query_file;
 mod request;
 mod schedule;
 mod source;
+mod step;
+mod users;
 pub mod values;
 mod variables;
 
@@ -21,12 +26,13 @@ use indexmap::IndexMap;
 use jiff::tz::TimeZone;
 
 pub use flow::{destination, flow};
+pub use masks::disagreements;
 pub use order::{check_name, cycle_error, sort};
 pub use schedule::schedule;
 
 use super::node::At;
 use super::{NoticeFormat, Notify, Serve, Settings, Tls, mirror, units, written};
-use crate::model::{Redactor, Result, Secret, words};
+use crate::model::{MaskKey, Redactor, Result, Secret, words};
 
 const DEFAULT_MEMORY: u64 = 1_000_000_000;
 const DEFAULT_QUERY_TIMEOUT: Duration = Duration::from_secs(300);
@@ -35,24 +41,33 @@ pub fn settings(written: written::Config, at: &At<'_>, path: PathBuf) -> Result<
     let dir = path.parent().unwrap_or(&path).to_owned();
     let mut redactor = Redactor::default();
     let memory_limit = written.memory_limit.map_or(Some(DEFAULT_MEMORY), |text| units::bytes(&text));
+    let mut written_serve = written.serve.unwrap_or_default();
+    let written_users = written_serve.users.take().unwrap_or_default();
+    let mask_key = written.mask_key.map(|key| values::line(key.0, &at.key("mask_key"))).transpose()?;
+    mask_key.iter().for_each(|key| redactor.add(key));
     let mut settings = Settings {
         data_dir: data_dir(written.data_dir, &at.key("data_dir"), &dir)?,
         timezone: timezone(written.timezone, &at.key("timezone"))?,
         memory_limit: memory_limit.ok_or_else(|| {
             at.key("memory_limit").is_not("a size", "write a number and a unit, such as 512MB or 2GB")
         })?,
+        mask_key: mask_key.as_deref().map(MaskKey::new),
         sources: IndexMap::new(),
         flows: IndexMap::new(),
         file_flows: Arc::default(),
         mirrors: Arc::default(),
         stored: Arc::default(),
+        checks: checks(written.checks, &at.key("checks"))?,
+        query_files: Vec::new(),
         schedules: IndexMap::new(),
-        serve: serve(written.serve.unwrap_or_default(), &at.key("serve"), &dir, &mut redactor)?,
+        serve: serve(written_serve, &at.key("serve"), &dir, &mut redactor)?,
+        users: IndexMap::new(),
         notify: written.notify.map(|written| notify(written, &at.key("notify"), &dir, &mut redactor)).transpose()?,
         redactor,
         path,
         dir,
     };
+    settings.users = users::users(written_users, &at.key("serve").key("users"), &mut settings)?;
     for (name, written) in written.sources {
         let source = source::source(&name, written, &at.key("sources").key(&name), &mut settings)?;
         settings.sources.insert(name, source);
@@ -63,6 +78,9 @@ pub fn settings(written: written::Config, at: &At<'_>, path: PathBuf) -> Result<
     }
     settings.file_flows = Arc::new(settings.flows.clone());
     order::arrange(&mut settings.flows, &at.key("flows"))?;
+    if let Some((flow, error)) = disagreements(&settings).pop() {
+        return Err(at.key("flows").key(&flow).locate(error));
+    }
     let mut mirrors = IndexMap::new();
     for (name, written) in written.mirrors {
         let mirror = mirror::resolve(&name, written, &at.key("mirrors").key(&name), &mut settings)?;
@@ -77,6 +95,14 @@ pub fn settings(written: written::Config, at: &At<'_>, path: PathBuf) -> Result<
         settings.schedules.insert(name, schedule);
     }
     Ok(settings)
+}
+
+fn checks(written: IndexMap<String, String>, at: &At<'_>) -> Result<IndexMap<String, String>> {
+    for (name, sql) in &written {
+        values::name(name, &at.key(name))?;
+        values::warehouse_sql(Some(sql.clone()), &at.key(name))?;
+    }
+    Ok(written)
 }
 
 pub fn data_dir(written: Option<String>, at: &At<'_>, dir: &Path) -> Result<PathBuf> {

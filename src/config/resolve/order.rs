@@ -76,6 +76,10 @@ pub fn check_name<'a>(flow: &Flow, others: impl Iterator<Item = &'a Flow>, at: &
             let cause = format!("only case tells this flow from {}, and both write to {}", other.name, flow.into);
             return Err(at.error(cause, "rename one of the two"));
         }
+        if other.history != flow.history && other.into == flow.into && other.fault.is_none() {
+            let cause = format!("this flow and {} both write to {}, but differ in `history`", other.name, flow.into);
+            return Err(at.error(cause, "give both the same"));
+        }
         if flow.renamed_from.contains(&other.name) {
             return still_there(&other.name);
         }

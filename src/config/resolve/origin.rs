@@ -1,6 +1,6 @@
 //! Where a flow's rows come from.
 
-use super::{request, values};
+use super::{files, request, values};
 use crate::config::node::At;
 use crate::config::written::{self, Load};
 use crate::config::{Origin, Relation, Settings, SourceKind};
@@ -11,6 +11,21 @@ pub const WAREHOUSE: &str = "warehouse";
 /// Takes the keys that it reads out of `written`.
 pub fn origin(written: &mut written::Flow, at: &At<'_>, settings: &mut Settings) -> Result<Origin> {
     values::at_most_one(at, &["table", "query", "request"])?;
+    let folder = written
+        .source
+        .take_if(|name| settings.sources.get(name).is_some_and(|source| matches!(source.kind, SourceKind::Files(_))));
+    if let Some(source) = folder {
+        return Ok(Origin::Source { relation: Relation::Files(files::file_set(written, &source, at)?.into()), source });
+    }
+    let is_known = |name: &String| settings.sources.contains_key(name) || name.eq_ignore_ascii_case(WAREHOUSE);
+    if written.source.as_ref().is_some_and(is_known) || written.file.is_none() {
+        values::refuse(
+            at,
+            &files::KEYS,
+            "this key is for a flow from a folder",
+            "remove it, or name a source that has `files`",
+        )?;
+    }
     let query = values::sql(written.query.take(), &at.key("query"))?;
     let table = values::optional(written.table.take(), &at.key("table"))?;
     let source = values::optional(written.source.take(), &at.key("source"))?;
@@ -21,7 +36,7 @@ pub fn origin(written: &mut written::Flow, at: &At<'_>, settings: &mut Settings)
         values::refuse(at, &["where"], "`where` goes only with `table`", "put the condition into the query itself")?;
     }
     let is_feed = written.load == Some(Load::Changes);
-    let has_rows = table.is_some() || query.is_some() || written.request.is_some();
+    let has_rows = table.is_some() || query.is_some() || written.request.is_some() || written.file.is_some();
     let reads_files = written.changes.as_ref().is_some_and(|changes| changes.files.is_some());
     let Some(source) = source else {
         if reads_files && !has_rows {
@@ -37,7 +52,7 @@ pub fn origin(written: &mut written::Flow, at: &At<'_>, settings: &mut Settings)
     let is_http = matches!(kind, SourceKind::Http(_));
     if is_http {
         let cause = format!("{source} is an HTTP source, which runs no SQL");
-        values::refuse(at, &["table", "query"], &cause, "use `request: { path: ... }`")?;
+        values::refuse(at, &["table", "query", "query_file"], &cause, "use `request: { path: ... }`")?;
         values::refuse(&at.key("sweep"), &["query"], &cause, "remove it: the sweep repeats the flow's request")?;
         values::refuse(&at.key("changes"), &["table", "query"], &cause, "read the feed from a database or files")?;
     } else {

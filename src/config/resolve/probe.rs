@@ -13,7 +13,9 @@ const DEFAULT_EVERY: Duration = Duration::from_secs(10);
 
 pub fn probe(written: written::Probe, at: &At<'_>, settings: &Settings) -> Result<Probe> {
     let source = values::named("source", &written.source, &settings.sources, &at.key("source"))?;
-    let rule = written.rule.or(written.query.as_ref().map(|_| Rule::Query)).ok_or_else(|| {
+    let is_folder = matches!(source.kind, SourceKind::Files(_));
+    let implied = if is_folder { Some(Rule::Files) } else { written.query.as_ref().map(|_| Rule::Query) };
+    let rule = written.rule.or(implied).ok_or_else(|| {
         at.error("`rule` is missing", "add one of: count_max, count, max, pg_counters, change_tracking, query")
     })?;
     let (name, takes, database): (_, &[&str], _) = match rule {
@@ -23,11 +25,16 @@ pub fn probe(written: written::Probe, at: &At<'_>, settings: &Settings) -> Resul
         Rule::PgCounters => ("pg_counters", &["table", "tables"], Some("PostgreSQL")),
         Rule::ChangeTracking => ("change_tracking", &[], Some("SQL Server")),
         Rule::Query => ("query", &["query"], None),
+        Rule::Files => ("files", &[], None),
     };
     match (&source.kind, database) {
         (SourceKind::Http(_), _) => {
             let cause = format!("a probe runs SQL, and {} is an HTTP source", source.name);
             return Err(at.key("source").error(cause, "use `every` or `cron` in place of the probe"));
+        }
+        _ if is_folder != matches!(rule, Rule::Files) => {
+            let (kind, fix) = if is_folder { ("a folder", "use files") } else { ("a database", "use count_max") };
+            return Err(at.key("rule").error(format!("{name} does not work on {kind}, as {} is", source.name), fix));
         }
         (SourceKind::Sqlite(_), Some(database)) => {
             let cause = format!("{name} works only on {database}, and {} is a SQLite file", source.name);
@@ -57,6 +64,7 @@ pub fn probe(written: written::Probe, at: &At<'_>, settings: &Settings) -> Resul
             ProbeRule::PgCounters { tables: std::mem::take(&mut tables) }
         }
         Rule::ChangeTracking => ProbeRule::ChangeTracking,
+        Rule::Files => ProbeRule::Files { patterns: Vec::new() },
         Rule::Query => {
             ProbeRule::Query(select(values::required(written.query, at, "query", &needer)?, &at.key("query"))?)
         }

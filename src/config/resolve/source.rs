@@ -23,7 +23,7 @@ pub fn source(name: &str, mut written: written::Source, at: &At<'_>, settings: &
     if name.eq_ignore_ascii_case(WAREHOUSE) {
         return Err(at.error("the name `warehouse` stands for DuckDB itself", "give this source another name"));
     }
-    values::at_most_one(at, &["odbc", "sqlite", "http"])?;
+    values::at_most_one(at, &["odbc", "sqlite", "http", "files"])?;
     let timeout = values::duration(written.timeout.as_deref(), &at.key("timeout"))?.unwrap_or(DEFAULT_TIMEOUT);
     let connections = written.connections.unwrap_or(DEFAULT_CONNECTIONS) as usize;
     if connections == 0 {
@@ -49,8 +49,13 @@ pub fn source(name: &str, mut written: written::Source, at: &At<'_>, settings: &
         let http = http(base, written, at, &mut settings.redactor)?;
         let identity = http.base[..url::Position::AfterPath].to_owned();
         (SourceKind::Http(http), identity)
+    } else if let Some(folder) = written.files.take() {
+        values::refuse(at, &["encoding"], "each flow has the encoding of its own files", "move it to the flow")?;
+        foreign(&["user", "password", "dialect", "headers"], "files")?;
+        let identity = format!("files:{folder}");
+        (SourceKind::Files(values::path(folder, &at.key("files"), &settings.dir)?), identity)
     } else {
-        return Err(at.error("the source does not say where it is", "add `odbc`, `sqlite` or `http`"));
+        return Err(at.error("the source does not say where it is", "add `odbc`, `sqlite`, `http` or `files`"));
     };
     Ok(Source { name: name.to_owned(), kind, timeout, connections, identity, constants })
 }
@@ -70,9 +75,7 @@ fn odbc(connection: String, written: written::Source, at: &At<'_>, redactor: &mu
     }
     // A driver may echo the password as it was escaped.
     written.password.iter().for_each(|password| redactor.add(&password.0.replace('}', "}}")));
-    if written.encoding.as_ref().is_some_and(|label| encoding_rs::Encoding::for_label(label.as_bytes()).is_none()) {
-        return Err(at.key("encoding").is_not("a known encoding", "give a label such as windows-1252 or shift_jis"));
-    }
+    written.encoding.as_ref().map(|label| values::encoding(label, &at.key("encoding"))).transpose()?;
     Ok(Odbc {
         connection: Secret::new(connection),
         user: values::optional(written.user, &at.key("user"))?,

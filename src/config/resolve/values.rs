@@ -74,6 +74,11 @@ pub fn line(written: String, at: &At<'_>) -> Result<String> {
     Ok(written)
 }
 
+pub fn encoding(label: &str, at: &At<'_>) -> Result<&'static encoding_rs::Encoding> {
+    encoding_rs::Encoding::for_label(label.as_bytes())
+        .ok_or_else(|| at.is_not("a known encoding", "give a label such as windows-1252 or shift_jis"))
+}
+
 pub fn path(written: String, at: &At<'_>, dir: &Path) -> Result<PathBuf> {
     let written = line(written, at)?;
     require_local(Path::new(&written)).map_err(|error| at.locate(error))?;

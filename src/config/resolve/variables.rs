@@ -1,21 +1,22 @@
 //! Refuses a `{Name}` that no run could give a value.
 
-use crate::config::node::At;
+use crate::config::node::{At, Node};
 use crate::config::{Changes, Feed, Flow, Load, Origin, Relation};
 use crate::model::sql::lexer::{self, Kind, Token};
 use crate::model::template::{self, BUILT_IN, END_DATE, LAST_DATA_POINT, START_DATE};
 use crate::model::{Result, words};
 
 pub fn check(flow: &Flow, at: &At<'_>) -> Result<()> {
-    let scope = Scope { flow, has_cursor: flow.cursor.is_some() };
+    let scope = Scope { flow, has_cursor: flow.cursor.is_some(), file: None };
+    let own = Scope { file: flow.query_file.as_deref(), ..scope };
     match &flow.origin {
-        Origin::Source { relation, .. } => scope.relation(relation, at)?,
-        Origin::Warehouse { query, .. } => scope.sql(query, &at.key("query"))?,
+        Origin::Source { relation, .. } => own.relation(relation, at)?,
+        Origin::Warehouse { query, .. } => own.sql(query, &at.key("query"))?,
         Origin::FeedOnly { .. } => {}
     }
     if let Load::Changes(Changes { feed: Feed::Table { relation, .. }, .. }) = &flow.load {
         // The position is the feed's cursor.
-        Scope { flow, has_cursor: true }.relation(relation, &at.key("changes"))?;
+        Scope { has_cursor: true, ..scope }.relation(relation, &at.key("changes"))?;
     }
     [(&flow.sweep.query, at.key("sweep").key("query")), (&flow.delete_where, at.key("delete_where"))]
         .iter()
@@ -25,6 +26,8 @@ pub fn check(flow: &Flow, at: &At<'_>) -> Result<()> {
 struct Scope<'a> {
     flow: &'a Flow,
     has_cursor: bool,
+    /// The file that the SQL stands in, unless that is the config.
+    file: Option<&'a str>,
 }
 
 impl Scope<'_> {
@@ -32,6 +35,7 @@ impl Scope<'_> {
         match relation {
             Relation::Table { filter, .. } => filter.iter().try_for_each(|sql| self.sql(sql, &at.key("where"))),
             Relation::Query(sql) => self.sql(sql, &at.key("query")),
+            Relation::Files(_) => Ok(()),
             Relation::Request(request) => {
                 let at = at.key("request");
                 // In a body's longer text braces may be the API's own, as GraphQL's are.
@@ -45,7 +49,10 @@ impl Scope<'_> {
     fn sql(&self, sql: &str, at: &At<'_>) -> Result<()> {
         let check = |token: &Token| match template::variable_of(token) {
             // In quotes it may be a PostgreSQL array, such as '{red}'.
-            Some(name) if token.kind == Kind::Variable || looks_built_in(name) => self.variable(name, at),
+            Some(name) if token.kind == Kind::Variable || looks_built_in(name) => {
+                let line = Node::on_line(token.line_in(sql));
+                self.variable(name, &self.file.map_or_else(|| at.clone(), |file| At::root(Some(file), &line)))
+            }
             _ => Ok(()),
         };
         lexer::readings(sql).iter().map(|tokens| tokens.iter().try_for_each(check)).reduce(Result::or).unwrap_or(Ok(()))

@@ -5,9 +5,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{List, Loose, Period};
-use crate::config::{FeedFormat, MissingUpdate, OnBadRow, Write};
+use crate::config::{FeedFormat, Mask, MissingUpdate, OnBadRow, Write};
 
-/// Reads one of `table`, `query` and `request` into a table of the warehouse.
+/// Reads one of `table`, `query`, `request` and `file` into a table of the warehouse.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Flow {
@@ -17,8 +17,20 @@ pub struct Flow {
     pub table: Option<String>,
     /// A SELECT in the source's SQL. It may use {StartDate}, {EndDate} and {LastDataPoint}.
     pub query: Option<String>,
+    /// A file that holds the `query`, such as models/margin.sql.
+    pub query_file: Option<String>,
     /// What to ask of an HTTP source.
     pub request: Option<Request>,
+    /// The files to read in the source's folder: a name, or a glob such as till-*.csv.
+    pub file: Option<String>,
+    /// The sheet of each workbook. Default: the first that is visible and has cells.
+    pub sheet: Option<Loose>,
+    /// The encoding of text files that have no BOM, such as windows-1252. Default: UTF-8.
+    pub encoding: Option<String>,
+    /// The decimal mark of numbers that files hold as text. Default: the one that each file shows.
+    pub decimal: Option<crate::config::DecimalMark>,
+    /// The header's line or row in each file, from 1. Default: found.
+    pub header_row: Option<u32>,
     /// A condition on `table`, in the source's SQL.
     #[serde(rename = "where")]
     pub filter: Option<String>,
@@ -28,6 +40,8 @@ pub struct Flow {
     pub exclude: Option<List<String>>,
     /// DuckDB types for columns, in place of their own. A date may have a format, as in DATE %Y%m%d or TIMESTAMP epoch.
     pub types: Option<IndexMap<String, String>>,
+    /// Columns that are stored only masked: as a keyed hash, or as their last four characters.
+    pub mask: Option<IndexMap<String, Mask>>,
     /// Columns with one value in every row, beside those of its source. null leaves one of those out.
     pub constants: Option<IndexMap<String, Option<Loose>>>,
     /// The view in the warehouse, as name or schema.name. Default: the flow's name.
@@ -59,6 +73,8 @@ pub struct Flow {
     pub on_bad_row: Option<OnBadRow>,
     /// Options of the key sweep.
     pub sweep: Option<Sweep>,
+    /// Keep every version of each row, for NAME__history and NAME__as_of(moment). It needs a key. Default: false.
+    pub history: Option<bool>,
     /// A program and its arguments. It runs first and prints a JSON object of {Name} values.
     pub configure: Option<List<Loose>>,
     /// The time limit of `configure`. Default: 1m.

@@ -25,7 +25,9 @@ pub struct Config {
     pub timezone: Option<String>,
     /// DuckDB's memory, beyond which it spills to disk. Default: 1GB.
     pub memory_limit: Option<String>,
-    /// The databases and APIs to read, by name.
+    /// The secret under which `mask` hashes. Best given as ${NAME}.
+    pub mask_key: Option<Loose>,
+    /// The databases, APIs and folders to read, by name.
     #[serde(default)]
     pub sources: IndexMap<String, Source>,
     /// What to read and where it goes, by name.
@@ -34,6 +36,9 @@ pub struct Config {
     /// Whole databases, by name. Each stands for a flow for every table of its sources.
     #[serde(default)]
     pub mirrors: IndexMap<String, Mirror>,
+    /// Queries on the warehouse that should return no rows, by name.
+    #[serde(default)]
+    pub checks: IndexMap<String, String>,
     /// When `serve` runs which flows, by name.
     #[serde(default)]
     pub schedules: IndexMap<String, Schedule>,
@@ -43,7 +48,7 @@ pub struct Config {
     pub notify: Option<Notify>,
 }
 
-/// Has exactly one of `odbc`, `sqlite` and `http`.
+/// Has exactly one of `odbc`, `sqlite`, `http` and `files`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Source {
@@ -53,6 +58,8 @@ pub struct Source {
     pub sqlite: Option<String>,
     /// The base URL of a JSON API.
     pub http: Option<String>,
+    /// A folder of CSV files, workbooks, Parquet or JSON Lines.
+    pub files: Option<String>,
     /// The login. With `http`, it is sent by basic authentication.
     pub user: Option<String>,
     /// Best given as ${NAME}.
@@ -95,14 +102,25 @@ pub struct Serve {
     pub http: Option<Loose>,
     /// The address of the PostgreSQL endpoint. Default: 127.0.0.1:7432.
     pub postgres: Option<Loose>,
-    /// The password of both ports. Default: a random one, kept in `data_dir`.
+    /// An admin's password on both ports, for any name that `users` does not list. Default: a random one, kept in `data_dir`.
     pub token: Option<Loose>,
+    /// Who may log in with a password of their own, by name.
+    pub users: Option<IndexMap<String, User>>,
     /// The folders and files that SQL may read. Default: none.
     pub allow_paths: Option<List<String>>,
     /// Encrypts both ports.
     pub tls: Option<Tls>,
     /// The time limit of SQL from clients. Default: 5m.
     pub query_timeout: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct User {
+    /// Best given as ${NAME}.
+    pub password: Loose,
+    /// A reader can query and look, and an admin can do everything. Default: reader.
+    pub role: Option<super::Role>,
 }
 
 #[derive(Deserialize, JsonSchema)]

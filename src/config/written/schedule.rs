@@ -30,7 +30,7 @@ pub struct Schedule {
 pub struct Probe {
     /// The source to ask.
     pub source: String,
-    /// What to ask. It may be left out beside `query`.
+    /// What to ask. It may be left out beside `query`, and for a folder.
     pub rule: Option<Rule>,
     /// The table to watch. pg_counters takes several.
     pub table: Option<List<String>>,
@@ -53,6 +53,7 @@ pub enum Rule {
     PgCounters,
     ChangeTracking,
     Query,
+    Files,
 }
 
 /// A flow's name, or a step with options.
@@ -63,12 +64,14 @@ pub enum Step {
     Keys(Box<StepKeys>),
 }
 
-/// Has one of `flow` and `export`.
+/// Has one of `flow`, `together`, `check`, `export`, `backup` and `purge`.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StepKeys {
     /// What to run: a flow, a mirror, a name without its @source, or a glob.
     pub flow: Option<String>,
+    /// Such names, whose flows are read in one snapshot of their source and commit in one transaction.
+    pub together: Option<List<String>>,
     /// Default: the flow's own load, or window if a period is given.
     pub mode: Option<Mode>,
     /// The period starts this many days before today.
@@ -89,6 +92,14 @@ pub struct StepKeys {
     pub export: Option<String>,
     /// The format of `export`. Default: parquet.
     pub format: Option<ExportFormat>,
+    /// The checks to run: names or globs. The step is held if one returns a row.
+    pub check: Option<List<String>>,
+    /// The folder to write a backup to, with the time in its name.
+    pub backup: Option<String>,
+    /// How many of the backups that this schedule wrote there stay. Default: all.
+    pub keep: Option<u32>,
+    /// Remove the rows that were soft-deleted at least this long ago, such as 90d.
+    pub purge: Option<String>,
     /// Run the later steps even if this one fails or is held.
     pub continue_on_error: Option<bool>,
 }

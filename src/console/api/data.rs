@@ -4,14 +4,15 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::PathBuf;
 
-use axum::Json;
 use axum::body::Body;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use serde::{Deserialize, Serialize};
 
 use crate::config::ExportFormat;
 use crate::console::app::{App, Shared};
+use crate::console::auth::caller::Caller;
 use crate::console::error::{ApiError, ApiResult};
 use crate::model::{Error, ErrorKind, Result, require_local};
 use crate::warehouse::query::{Exported, Format, Listing, Query};
@@ -22,9 +23,20 @@ const CHUNK_BYTES: u64 = 1 << 18;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct QueryRequest {
-    sql: String,
-    format: Option<Format>,
-    limit: Option<usize>,
+    pub(super) sql: String,
+    pub(super) format: Option<Format>,
+    pub(super) limit: Option<usize>,
+}
+
+impl QueryRequest {
+    pub(super) fn check(&self) -> Result<()> {
+        if self.format.is_some() && self.limit.is_some() {
+            return Err(
+                Error::usage("a result in a format is always whole").hint("leave out limit, or write LIMIT in the SQL")
+            );
+        }
+        Ok(())
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -39,15 +51,11 @@ pub struct ExportRequest {
     pub format: Option<ExportFormat>,
 }
 
-pub async fn query(app: Shared, Json(request): Json<QueryRequest>) -> ApiResult<Response> {
-    if request.format.is_some() && request.limit.is_some() {
-        return Err(Error::usage("a result in a format is always whole")
-            .hint("leave out limit, or write LIMIT in the SQL")
-            .into());
-    }
+pub async fn query(app: Shared, caller: Extension<Caller>, Json(request): Json<QueryRequest>) -> ApiResult<Response> {
+    request.check()?;
     app.while_client_waits(move |app, cancel| {
         let time_limit = Some(app.settings().serve.query_timeout);
-        let query = Query { sql: &request.sql, cancel, time_limit, setup: None };
+        let query = Query { sql: &request.sql, cancel, time_limit, setup: None, role: caller.role };
         let Some(format) = request.format else {
             let grid = app.warehouse.grid(query, request.limit.unwrap_or(GRID_ROWS)).map_err(clients_fault)?;
             return Ok(Json(grid).into_response());

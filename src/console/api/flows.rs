@@ -11,7 +11,7 @@ use crate::console::app::Shared;
 use crate::console::error::{ApiError, ApiResult};
 use crate::model::{Cancel, Error, ErrorKind, Result, find_name};
 use crate::scheduler::{AddedFlow, FlowEdit, redacted};
-use crate::source::{Catalog, CatalogTable, Sources, suggest};
+use crate::source::{Catalog, CatalogTable, Sources, delete_flag, suggest};
 use crate::sync::{self, Preview};
 
 const PREVIEW_ROWS: usize = 20;
@@ -67,7 +67,10 @@ pub async fn suggestion(app: Shared, Path((source, table)): Path<(String, String
                 Err(error) => return Ok(Err(Error { kind: ErrorKind::Usage, ..error })),
             };
             let mut definition = Map::from_iter([("source".into(), json!(source)), ("table".into(), json!(name))]);
-            definition.extend(suggest(catalog, name)?.flow_keys());
+            let suggestion = suggest(catalog, name)?;
+            definition.extend(suggestion.flow_keys());
+            let flag = delete_flag(catalog, name, &suggestion.readable);
+            definition.extend(flag.map(|flag| ("deleted_when".into(), json!(flag.condition))));
             let columns = catalog.columns(name)?.into_iter();
             let columns: Value = columns.map(|column| json!({"name": column.name, "type": column.native})).collect();
             let is_taken = settings.flows.contains_key(bare_name) || settings.mirrors.contains_key(bare_name);

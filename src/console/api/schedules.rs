@@ -1,11 +1,13 @@
 //! Editing schedules and testing probes.
 
-use axum::Json;
 use axum::extract::Path;
+use axum::{Extension, Json};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::status::hide_definitions;
 use crate::console::app::Shared;
+use crate::console::auth::caller::Caller;
 use crate::console::error::{ApiError, ApiResult};
 use crate::scheduler::catalog::{self, Edit, ScheduleStatus};
 use crate::scheduler::{ProbeReport, ProbeTarget, try_probe};
@@ -19,8 +21,10 @@ pub struct NewSchedule {
     definition: Value,
 }
 
-pub async fn list(app: Shared) -> ApiResult<Json<Vec<ScheduleStatus>>> {
-    app.blocking(|app| Ok(Json(app.scheduler.schedules()?))).await
+pub async fn list(app: Shared, caller: Extension<Caller>) -> ApiResult<Json<Vec<ScheduleStatus>>> {
+    let mut schedules = app.blocking(|app| Ok(app.scheduler.schedules()?)).await?;
+    hide_definitions(&mut schedules, caller.role);
+    Ok(Json(schedules))
 }
 
 pub async fn add(app: Shared, Json(NewSchedule { name, definition }): Json<NewSchedule>) -> Edited {

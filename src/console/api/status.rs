@@ -1,20 +1,35 @@
 //! Routes that only look.
 
-use axum::Json;
 use axum::extract::{Path, Query};
+use axum::{Extension, Json};
 use serde_json::{Value, json};
 
-use crate::config::{DialectName, Source, SourceKind};
+use crate::config::{DialectName, Role, Source, SourceKind};
 use crate::console::app::Shared;
+use crate::console::auth::caller::Caller;
 use crate::console::error::{ApiError, ApiResult};
 use crate::model::{Error, RunId};
+use crate::scheduler::catalog::ScheduleStatus;
 use crate::scheduler::{self, Overview, RunDetail, redacted};
 use crate::source::dialect_of;
 use crate::state::{Run, RunFilter};
 use crate::sync;
 
-pub async fn overview(app: Shared) -> ApiResult<Json<Overview>> {
-    app.blocking(|app| Ok(Json(app.scheduler.overview(&app.serving)?))).await
+pub async fn overview(app: Shared, caller: Extension<Caller>) -> ApiResult<Json<Overview>> {
+    let mut overview = app.blocking(|app| Ok(app.scheduler.overview(&app.serving)?)).await?;
+    // It may quote the file, whose new secrets the redactor does not know.
+    if let Some(error) = overview.config.error.as_mut().filter(|_| caller.role != Role::Admin) {
+        *error = "the config is invalid, and an admin can see why".to_owned();
+    }
+    hide_definitions(&mut overview.schedules, caller.role);
+    Ok(Json(overview))
+}
+
+/// They have their `${NAME}` filled in.
+pub fn hide_definitions(schedules: &mut [ScheduleStatus], role: Role) {
+    if role != Role::Admin {
+        schedules.iter_mut().for_each(|schedule| schedule.definition = json!({}));
+    }
 }
 
 pub async fn runs(app: Shared, Query(filter): Query<RunFilter>) -> ApiResult<Json<Vec<Run>>> {
@@ -55,6 +70,7 @@ fn describe(source: &Source, detected: Option<DialectName>) -> Value {
         SourceKind::Odbc(odbc) => ("odbc", odbc.dialect.or(detected)),
         SourceKind::Sqlite(_) => ("sqlite", Some(DialectName::Sqlite)),
         SourceKind::Http(_) => ("http", None),
+        SourceKind::Files(_) => ("files", None),
     };
     json!({"name": source.name, "kind": kind, "dialect": dialect.map(|name| format!("{name:?}").to_lowercase())})
 }

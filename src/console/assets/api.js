@@ -4,14 +4,19 @@ export class ApiError extends Error {
   /**
    * @param {number} status 0 if nothing answered.
    * @param {string} message
-   * @param {string[]} hints
+   * @param {{hints?: string[], field?: string, line?: number}} details `field` and `line` say where the mistake is.
    */
-  constructor(status, message, hints) {
+  constructor(status, message, { hints = [], field, line } = {}) {
     super(message);
     this.status = status;
     this.hints = hints;
+    this.field = field;
+    this.line = line;
   }
 }
+
+export const noAnswer = () =>
+  new ApiError(0, "mirrorpond does not answer", { hints: ["see that `mirrorpond serve` is running"] });
 
 /**
  * Gives the response if it is a success, and else throws.
@@ -24,12 +29,12 @@ export async function send(method, path, body, signal) {
   const request = { method, signal, headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
   const response = await fetch(`/api/v1${path}`, request).catch((error) => {
     if (signal?.aborted) throw error;
-    throw new ApiError(0, "mirrorpond does not answer", ["see that `mirrorpond serve` is running"]);
+    throw noAnswer();
   });
   if (response.ok) return response;
   // A proxy's error page is not JSON.
   const { error } = await response.json().catch(() => ({}));
-  throw new ApiError(response.status, error?.message ?? `the server answered ${response.status}`, error?.hints ?? []);
+  throw new ApiError(response.status, error?.message ?? `the server answered ${response.status}`, error);
 }
 
 /**
@@ -57,6 +62,15 @@ export function listRuns(filter) {
  * @returns {Promise<import("./types.js").Result>}
  */
 export const query = (sql, signal) => call("POST", "/query", { sql }, signal);
+
+/** @param {string} name */
+export const flowPath = (name) => `/flows/${encodeURIComponent(name)}`;
+
+/** @param {string} name */
+export const sourcePath = (name) => `/sources/${encodeURIComponent(name)}`;
+
+/** @param {string} name */
+export const checkPath = (name) => `/checks/${encodeURIComponent(name)}`;
 
 /** @param {string} name */
 export const schedulePath = (name) => `/schedules/${encodeURIComponent(name)}`;

@@ -1,15 +1,16 @@
-// Starting jobs, showing their progress, and reporting how they ended.
+// Starting jobs, and reporting how they ended.
 
 import { call, listRuns, send } from "./api.js";
 import { listen, refreshNow } from "./live.js";
+import { address } from "./router.js";
 import { h } from "./ui/dom.js";
 import { toast, toastFailure } from "./ui/toast.js";
-import { iconButton, notice } from "./ui/widgets.js";
-import { count, number, outcome } from "./ui/words.js";
+import { notice } from "./ui/widgets.js";
+import { count, outcome, statusOf } from "./ui/words.js";
 
-/** @import {ActiveJob, Job, Progress, Run, Schedule} from "./types.js" */
+/** @import {Job, Run, Schedule} from "./types.js" */
 
-const WORST_FIRST = ["failed", "held", "partial", "success"];
+const WORST_FIRST = ["failed", "held", "partial", "cancelled", "success"];
 
 /**
  * Resolves once the job is accepted. It is detached, so that closing the page does not cancel it.
@@ -17,14 +18,19 @@ const WORST_FIRST = ["failed", "held", "partial", "success"];
  */
 export async function startJob(job) {
   const [before] = await listRuns({ limit: 1 });
+  const response = await send("POST", "/jobs?detach=true&once=true", job);
+  if (response.status !== 202) {
+    toast(notice("running", "That is under way already"));
+    return;
+  }
   /** @type {{job: number}} */
-  const started = await call("POST", "/jobs?detach=true", job);
+  const started = await response.json();
   let stale = true;
   const stop = listen((status) => {
     // The first status may have been asked for before the job began.
     if (stale) {
-      stale = false;
-      refreshNow();
+      stale = !status;
+      if (status) refreshNow();
     } else if (status && !status.jobs.some((active) => active.job === started.job)) {
       stop();
       report(job, before?.run ?? 0).catch(toastFailure);
@@ -44,59 +50,25 @@ async function report(job, after) {
     run.status !== "running" &&
     run.schedule === (job.name ?? null) &&
     (!job.flows?.length || job.flows.includes(run.flow));
-  const runs = (await listRuns({ limit: 500 })).filter(isOwn);
-  runs.sort((a, b) => WORST_FIRST.indexOf(a.status) - WORST_FIRST.indexOf(b.status));
+  const [newest] = await listRuns({ limit: 1 });
+  const runs = (await listRuns({ limit: Math.max(1, (newest?.run ?? 0) - after) })).filter(isOwn);
+  runs.sort((a, b) => WORST_FIRST.indexOf(statusOf(a)) - WORST_FIRST.indexOf(statusOf(b)));
   /** @type {Schedule[]} */
   const schedules = job.name ? await call("GET", "/schedules") : [];
   const ofSchedule = schedules.find(({ name }) => name === job.name)?.last_run;
-  const status = ofSchedule?.status ?? runs[0]?.status;
-  if (!status) return toast(notice("paused", "The job ended without running a flow"));
+  const worst = ofSchedule ?? runs.at(0);
+  if (!worst) return toast(notice("paused", "The job ended without running a flow"));
+  const status = statusOf(worst);
+  const counted = WORST_FIRST.map((word) => ({ word, alike: runs.filter((run) => statusOf(run) === word).length }));
+  const mix = counted.flatMap(({ word, alike }) => (alike ? `${alike} ${word}` : []));
   const subject = job.name ?? (runs.length > 1 ? count(runs.length, "run") : `${runs[0].flow}, ${runs[0].mode}`);
   const lines = runs
     .slice(0, 3)
     .map((run) =>
-      h("div", {}, h("a", { href: `#/runs/${run.run}` }, `Run ${run.run}`), ` ${run.flow}: ${outcome(run)}`),
+      h("div", {}, h("a", { href: address("runs", run.run) }, `Run ${run.run}`), ` ${run.flow}: ${outcome(run)}`),
     );
-  return toast(
-    notice(status, `${subject}: ${status}`, runs.length ? lines : ofSchedule?.message),
-    status !== "success",
-  );
-}
-
-/**
- * @param {ActiveJob} job
- * @param {Progress} [progress] None while the job waits for its turn.
- */
-export function progressBar(job, progress) {
-  const cancel = () => send("DELETE", `/jobs/${job.job}`).then(refreshNow, toastFailure);
-  const { phase = "waiting", rows = 0, expected = null } = progress ?? {};
-  const amount =
-    expected && rows <= expected ? `${number(rows)} of about ${count(expected, "row")}` : count(rows, "row");
-  // The expected rows are a guess, so past them the bar stops claiming a share.
-  const share = expected && rows && rows <= expected ? { value: rows, max: expected } : {};
-  return h(
-    "div",
-    { class: "progress" },
-    h(
-      "div",
-      {},
-      h("small", {}, rows ? `${phase}: ${amount}` : phase),
-      h("progress", { "aria-label": phase, ...share }),
-    ),
-    iconButton("close", "Cancel the job", cancel),
-  );
-}
-
-/**
- * The progress of whatever runs, or waits to run, on a flow.
- * @param {ActiveJob[]} jobs
- * @param {string} flow
- */
-export function progressOfFlow(jobs, flow) {
-  for (const job of jobs) {
-    const progress = job.runs.find((run) => run.flow === flow);
-    if (progress) return progressBar(job, progress);
-  }
-  const waiting = jobs.find((job) => job.waiting.includes(flow));
-  return waiting && progressBar(waiting);
+  const title = `${subject}: ${!job.name && mix.length > 1 ? mix.join(", ") : status}`;
+  const skipped = ofSchedule?.skipped.length ? h("div", {}, `Skipped: ${ofSchedule.skipped.join(", ")}`) : undefined;
+  const text = runs.length ? [lines, skipped] : ofSchedule?.message;
+  return toast(notice(status, title, text), status !== "success" && status !== "cancelled");
 }

@@ -1,12 +1,16 @@
 // Keeps asking for the status, and tells those who listen.
 
-import { call } from "./api.js";
+import { ApiError, call, noAnswer } from "./api.js";
 
 /** @import {Status} from "./types.js" */
 /** @typedef {(status: Status | undefined, error?: unknown) => void} Listener */
 
 const IDLE_MS = 2000;
 const BUSY_MS = 500;
+/** A suspended server refuses nothing, so only its silence tells. */
+const PATIENCE_MS = 4000;
+/** A connection that died unnoticed is then given up for a new one. */
+const GIVE_UP_MS = 120000;
 
 /** @type {Set<Listener>} */
 const listeners = new Set();
@@ -27,24 +31,43 @@ export function refreshNow() {
   wake();
 }
 
+/** @type {Listener} */
+function tell(status, error) {
+  for (const listener of listeners) queueMicrotask(() => listener(status, error));
+}
+
+/**
+ * The caller is asked for each time, since another tab may log in as someone else.
+ * @param {AbortSignal} signal
+ * @returns {Promise<Status>}
+ */
+async function askStatus(signal) {
+  const asked = ["/status", "/me", "/checks"].map((path) => call("GET", path, undefined, signal));
+  const [status, caller, checks] = await Promise.all(asked);
+  return { ...status, caller, checks };
+}
+
 export async function keepLive() {
   document.addEventListener("visibilitychange", refreshNow);
+  let took = 0;
   for (;;) {
     const began = performance.now();
     wanted = false;
     /** @type {Status | undefined} */
     let status;
-    /** @type {unknown} */
-    let failure;
+    // A server that was slow last time gets longer.
+    const overdue = setTimeout(() => tell(undefined, noAnswer()), PATIENCE_MS + Math.min(2 * took, 15000));
     try {
-      status = await call("GET", "/status");
+      status = await askStatus(AbortSignal.timeout(GIVE_UP_MS));
+      tell(status);
     } catch (error) {
-      failure = error;
+      tell(undefined, error instanceof ApiError ? error : noAnswer());
     }
-    for (const listener of listeners) queueMicrotask(() => listener(status, failure));
+    clearTimeout(overdue);
+    took = performance.now() - began;
     if (wanted) continue;
     // Counting the rows of a large warehouse takes time, and an open console must not keep it busy.
-    const pause = Math.max(status?.jobs.length ? BUSY_MS : IDLE_MS, Math.min(3 * (performance.now() - began), 15000));
+    const pause = Math.max(status?.jobs.length ? BUSY_MS : IDLE_MS, Math.min(3 * took, 15000));
     await new Promise((resolve) => {
       wake = () => resolve(undefined);
       if (!document.hidden) setTimeout(resolve, pause);

@@ -15,6 +15,7 @@ export interface Job {
   name?: string;
   run?: number;
   full?: boolean;
+  together?: boolean;
   period?: Period | null;
   force?: boolean;
   dry_run?: boolean;
@@ -42,6 +43,7 @@ export interface Run {
   seconds: number;
   reason: string;
   schedule: string | null;
+  started_by: string | null;
   message: string | null;
   warnings: string[];
   dry_run: boolean;
@@ -51,9 +53,15 @@ export interface Run {
 }
 
 export interface RunDetail extends Run {
+  period: Period | null;
+  settled: boolean;
+  superseded_by: number | null;
+  undone_by: number | null;
   rejects: { run: number; key: string | null; column: string | null; value: string | null; reason: string }[] | null;
   unavailable: string | null;
 }
+
+export type Health = "failing" | "held" | "partial" | "stale" | "new" | "ok";
 
 export interface Flow {
   flow: string;
@@ -71,8 +79,10 @@ export interface Flow {
   deleted: number | null;
   rejected: number | null;
   last_run: Run | null;
-  health: "failing" | "held" | "partial" | "stale" | "new" | "ok";
+  mark: string | null;
+  health: Health;
   problems: { mode: string; status: string; run: number; message: string }[];
+  remedy: { job: Job; forceable: boolean; source_down: boolean } | null;
   current_at: string | null;
 }
 
@@ -90,6 +100,7 @@ export interface ActiveJob {
   schedule: string | null;
   waiting: string[];
   runs: Progress[];
+  cancelled: string[];
 }
 
 export interface Probe {
@@ -106,8 +117,13 @@ export interface Step extends Period {
   flow?: string;
   mode?: string;
   repair?: boolean;
+  together?: string | string[];
+  check?: string | string[];
+  backup?: string;
+  purge?: string;
   export?: string;
   format?: string;
+  keep?: number;
   continue_on_error?: boolean;
 }
 
@@ -124,15 +140,44 @@ export interface Schedule {
   in_file: boolean;
   when: string;
   steps: string[];
+  cron_words: string | null;
   paused: boolean;
   running: boolean;
   next_run_at: string | null;
-  last_run: { status: string; started_at: string; seconds: number; reason: string; message: string | null } | null;
-  probe: { state: string; value: string | null; checked_at: string | null; error: string | null } | null;
+  last_run: {
+    status: string;
+    started_at: string;
+    seconds: number;
+    reason: string;
+    message: string | null;
+    skipped: string[];
+    cancelled: boolean;
+  } | null;
+  probe: {
+    state: string;
+    value: string | null;
+    checked_at: string | null;
+    silent_since: string | null;
+    error: string | null;
+  } | null;
   error: string | null;
 }
 
+export interface Caller {
+  user: string;
+  role: "admin" | "reader";
+}
+
+export interface Check {
+  check: string;
+  sql: string;
+  last_result: { status: string; message: string | null; started_at: string } | null;
+}
+
+/** With the answers of `/me` and `/checks`. */
 export interface Status {
+  caller: Caller;
+  checks: Check[];
   version: string;
   timezone: string | null;
   config: { path: string; error: string | null; restart_needed: string[] };
@@ -147,6 +192,50 @@ export interface Source {
   name: string;
   kind: string;
   dialect: string | null;
+}
+
+export interface SourceTable {
+  table: string;
+  is_view: boolean;
+  flows: string[];
+}
+
+/** The keys that have a field. It may have any other of a flow. */
+export interface FlowDefinition {
+  table?: string;
+  key?: string | string[];
+  load?: string;
+  cursor?: string | string[];
+  window_column?: string;
+  where?: string;
+  deleted_when?: string;
+  fresh_within?: string;
+  history?: boolean;
+}
+
+export interface Suggestion {
+  name: string;
+  definition: FlowDefinition;
+  columns: { name: string }[];
+}
+
+export interface Preview {
+  columns: string[];
+  rows: (string | null)[][];
+  problems: string[];
+}
+
+export interface AddedFlow {
+  name: string;
+  definition: FlowDefinition;
+  yaml: string;
+  error: string | null;
+}
+
+export interface Layout {
+  key: string[];
+  history: boolean;
+  columns: Column[];
 }
 
 export interface ProbeReport {
@@ -176,10 +265,13 @@ export interface Result {
   seconds: number;
 }
 
-export interface SavedQuery {
-  name: string;
+export interface QueryContent {
   sql: string;
   chart: unknown;
+}
+
+export interface SavedQuery extends QueryContent {
+  name: string;
   order: number;
 }
 
@@ -195,15 +287,31 @@ export interface Chart {
 /** What an address names: `#/runs/41?flow=orders` has the item `41`. */
 export interface Place {
   item: string | undefined;
-  params: URLSearchParams;
+  /** As they are now. When only they change, the view stays and is refreshed. */
+  readonly params: URLSearchParams;
   /** Aborts when the user leaves. */
   signal: AbortSignal;
 }
 
 export interface View {
   element: HTMLElement;
-  /** Called at first, and with each new status. Calls never overlap. */
+  /** Called at first, and with each new status or params. Calls never overlap. */
   refresh(status: Status): void | Promise<void>;
+}
+
+/** A part of a flow's page. */
+export interface FlowSection {
+  element: HTMLElement;
+  refresh(flow: Flow, status: Status): void | Promise<void>;
+}
+
+/** A line among the problems. The first line of `cause` says what happened, and the rest are hints. */
+export interface Trouble {
+  key: string;
+  health: Health;
+  title: Child;
+  cause: string;
+  actions: Child;
 }
 
 export type Child = Node | string | null | undefined | false | Child[];

@@ -14,13 +14,13 @@ pub struct Access {
     pub token: Secret,
     /// Made anew at each start, for this machine's commands.
     pub key: Secret,
-    /// Stands in for the token in the cookie, which browsers also send to the host's other ports.
-    session: Secret,
+    /// Stands in for a configured token in the printed link.
+    link: Secret,
     token_is_configured: bool,
     /// Where this machine reaches the port.
     pub(super) url: String,
-    address: SocketAddr,
-    tls: bool,
+    pub(super) address: SocketAddr,
+    pub(super) tls: bool,
 }
 
 impl Access {
@@ -39,7 +39,7 @@ impl Access {
         };
         Ok(Self {
             key: random()?,
-            session: hex(&Sha256::digest(format!("mirrorpond console {}", token.expose()))),
+            link: hex(&Sha256::digest(format!("mirrorpond console {}", token.expose()))),
             token,
             token_is_configured: settings.serve.token.is_some(),
             url,
@@ -50,30 +50,12 @@ impl Access {
 
     /// The link is printed, and so ends up in logs. A token from the config is kept out of it.
     pub fn login_link(&self) -> String {
-        let secret = if self.token_is_configured { &self.session } else { &self.token };
+        let secret = if self.token_is_configured { &self.link } else { &self.token };
         format!("{}/login?token={}", self.url, utf8_percent_encode(secret.expose(), NON_ALPHANUMERIC))
     }
 
-    pub(super) fn admits_bearer(&self, offered: &[u8]) -> bool {
-        same(offered, &self.token) | same(offered, &self.key)
-    }
-
-    pub(super) fn admits_login(&self, offered: &str) -> bool {
-        same(offered.as_bytes(), &self.token) | same(offered.as_bytes(), &self.session)
-    }
-
-    pub(super) fn admits_cookies(&self, header: &str) -> bool {
-        let mut cookies = header.split(';').filter_map(|cookie| cookie.trim().split_once('='));
-        cookies.any(|(name, value)| name == self.cookie_name() && same(value.as_bytes(), &self.session))
-    }
-
-    pub(super) fn cookie(&self) -> String {
-        let secure = if self.tls { "; Secure" } else { "" };
-        format!(
-            "{}={}; Path=/; Max-Age=2592000; HttpOnly; SameSite=Strict{secure}",
-            self.cookie_name(),
-            self.session.expose()
-        )
+    pub(super) fn admits_link(&self, offered: &str) -> bool {
+        same(offered, self.token.expose().trim()) | same(offered, self.link.expose())
     }
 
     /// On loopback, a request for any other name comes from a site that has pointed its name here.
@@ -83,18 +65,14 @@ impl Access {
         let is_number = host.trim_matches(['[', ']']).parse::<std::net::IpAddr>().is_ok();
         self.tls || !self.address.ip().is_loopback() || is_number || host == "localhost" || host.ends_with(".localhost")
     }
-
-    fn cookie_name(&self) -> String {
-        format!("mirrorpond_{}", self.address.port())
-    }
 }
 
 /// Compares hashes, so that the time taken tells neither the secret nor its length.
-fn same(offered: &[u8], secret: &Secret) -> bool {
-    Sha256::digest(offered).as_slice().ct_eq(Sha256::digest(secret.expose()).as_slice()).into()
+pub(super) fn same(offered: &str, secret: &str) -> bool {
+    Sha256::digest(offered).as_slice().ct_eq(Sha256::digest(secret).as_slice()).into()
 }
 
-fn random() -> Result<Secret> {
+pub(super) fn random() -> Result<Secret> {
     let mut bytes = [0; 24];
     getrandom::fill(&mut bytes)
         .map_err(|error| Error::failed(format!("the system gives no random numbers: {error}")))?;

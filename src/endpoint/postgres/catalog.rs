@@ -25,7 +25,8 @@ struct Definition {
 }
 
 static DEFINITIONS: LazyLock<Vec<Definition>> = LazyLock::new(|| {
-    let scripts = [include_str!("pg_catalog.sql"), include_str!("information_schema.sql")];
+    let scripts =
+        [include_str!("pg_catalog.sql"), include_str!("functions.sql"), include_str!("information_schema.sql")];
     let define = |sql| {
         let name = lexer::tokens(sql).get(3)?.text.to_owned();
         Some(Definition { name, sql, uses: names_in(sql) })

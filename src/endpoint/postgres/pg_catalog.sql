@@ -26,6 +26,7 @@ CREATE TEMP MACRO session_user() AS (SELECT user_name FROM _pg_session);
 CREATE TEMP MACRO pg_get_userbyid(_role) AS (SELECT user_name FROM _pg_session);
 CREATE TEMP MACRO pg_backend_pid() AS (SELECT process_id FROM _pg_session);
 CREATE TEMP MACRO pg_is_in_recovery() AS false;
+CREATE TEMP MACRO pg_advisory_unlock_all() AS '';
 CREATE TEMP MACRO pg_client_encoding() AS 'UTF8';
 CREATE TEMP MACRO pg_encoding_to_char(_encoding) AS 'UTF8';
 
@@ -66,6 +67,7 @@ FROM (SELECT schema_oid, schema_name FROM _pg_columns
     UNION VALUES (11, 'pg_catalog'), (12, 'information_schema'), (NULL, 'main')) AS schemas (oid, nspname)
 GROUP BY nspname;
 
+-- With no pages, DuckDB's postgres extension reads a view in one statement, and not by ranges of ctid.
 CREATE TEMP VIEW pg_class AS
 SELECT view_oid AS oid, view_name AS relname, schema_oid AS relnamespace, 0::BIGINT AS reltype, 0::BIGINT AS reloftype,
     10::BIGINT AS relowner, 0::BIGINT AS relam, 0::BIGINT AS relfilenode, 0::BIGINT AS reltablespace, 0 AS relpages,
@@ -77,16 +79,28 @@ SELECT view_oid AS oid, view_name AS relname, schema_oid AS relnamespace, 0::BIG
 FROM _pg_columns
 GROUP BY view_oid, view_name, schema_oid;
 
+-- Drivers tell a type by the name of its typreceive. Npgsql needs the two pseudo-types.
 CREATE TEMP VIEW pg_type AS
-SELECT *, 11::BIGINT AS typnamespace, 10::BIGINT AS typowner, 'b' AS typtype, true AS typisdefined, ',' AS typdelim,
+SELECT * EXCLUDE (stem), stem || 'in' AS typinput, stem || 'out' AS typoutput, stem || 'recv' AS typreceive,
+    stem || 'send' AS typsend, 11::BIGINT AS typnamespace, 10::BIGINT AS typowner,
+    if(typcategory IN ('P', 'X'), 'p', 'b') AS typtype, true AS typisdefined, ',' AS typdelim,
     0::BIGINT AS typrelid, 'x' AS typstorage, false AS typnotnull, 0::BIGINT AS typbasetype, -1 AS typtypmod,
     0 AS typndims, 0::BIGINT AS typcollation, NULL::VARCHAR AS typdefault
 FROM (
-    SELECT oid, name AS typname, length AS typlen, category AS typcategory, 0::BIGINT AS typelem,
-        array_oid AS typarray, name || 'in' AS typinput
+    SELECT oid, name AS typname, length AS typlen, category AS typcategory, 0::BIGINT AS typelem, array_oid AS typarray,
+        name || if(category IN ('D', 'T') OR name IN ('numeric', 'json', 'jsonb', 'uuid'), '_', '') AS stem
     FROM _pg_types
     UNION ALL
-    SELECT array_oid, '_' || name, -1::SMALLINT, 'A', oid, 0, 'array_in' FROM _pg_types);
+    SELECT array_oid, '_' || name, -1::SMALLINT, 'A', oid, 0, 'array_' FROM _pg_types
+    UNION ALL
+    VALUES (705, 'unknown', -2::SMALLINT, 'X', 0, 0, 'unknown'), (2278, 'void', 4::SMALLINT, 'P', 0, 0, 'void_'));
+
+-- Only the functions that pg_type names.
+CREATE TEMP VIEW pg_proc AS
+SELECT 10000 + row_number() OVER (ORDER BY proname) AS oid, proname, 11 AS pronamespace, 10 AS proowner, 'f' AS prokind,
+    false AS proretset, 0 AS pronargs, 2278 AS prorettype, []::INTEGER[] AS proargtypes,
+    NULL::INTEGER[] AS proallargtypes, NULL::VARCHAR[] AS proargmodes, NULL::VARCHAR[] AS proargnames
+FROM (SELECT DISTINCT unnest([typinput, typoutput, typreceive, typsend]) AS proname FROM pg_type);
 
 CREATE TEMP VIEW pg_attribute AS
 SELECT view_oid AS attrelid, name AS attname, type_oid AS atttypid, -1 AS attstattarget, typlen AS attlen,
@@ -119,37 +133,8 @@ CREATE TEMP MACRO to_regclass(_name) AS coalesce(try_cast(_name AS BIGINT), (
     WHERE lower(replace(_name, '"', '')) IN
         (lower(_c.schema_name || '.' || _c.view_name), if(_c.schema_name = current_schema(), lower(_c.view_name), NULL))));
 
--- Views of every schema count as visible, so that psql's \d lists them all.
-CREATE TEMP MACRO pg_table_is_visible(_table) AS true;
-CREATE TEMP MACRO pg_table_size(_table) AS 0::BIGINT;
-CREATE TEMP MACRO pg_total_relation_size(_table) AS 0::BIGINT;
-
-CREATE TEMP MACRO has_table_privilege
-    (_table, _privilege) AS _privilege ILIKE '%select%',
-    (_role, _table, _privilege) AS _privilege ILIKE '%select%';
-
-CREATE TEMP MACRO obj_description
-    (_object) AS NULL::VARCHAR,
-    (_object, _catalog) AS NULL::VARCHAR;
-
-CREATE TEMP MACRO col_description(_table, _column) AS NULL::VARCHAR;
-
-CREATE TEMP MACRO pg_get_expr
-    (_expression, _table) AS NULL::VARCHAR,
-    (_expression, _table, _pretty) AS NULL::VARCHAR;
-
-CREATE TEMP MACRO pg_get_indexdef
-    (_index) AS NULL::VARCHAR,
-    (_index, _column, _pretty) AS NULL::VARCHAR;
-
-CREATE TEMP MACRO pg_get_function_arguments(_function) AS NULL::VARCHAR;
-CREATE TEMP MACRO pg_get_function_result(_function) AS NULL::VARCHAR;
-CREATE TEMP MACRO pg_get_partkeydef(_table) AS NULL::VARCHAR;
-CREATE TEMP MACRO pg_get_serial_sequence(_table, _column) AS NULL::VARCHAR;
-CREATE TEMP MACRO pg_get_keywords() AS TABLE SELECT keyword_name AS word FROM duckdb_keywords();
-CREATE TEMP MACRO array_upper(_list, _dimension) AS nullif(len(_list), 0);
-CREATE TEMP MACRO quote_ident(_name) AS
-    if(regexp_full_match(_name, '[a-z_][a-z0-9_]*'), _name, '"' || replace(_name, '"', '""') || '"');
+CREATE TEMP MACRO _pg_relation(_name) AS coalesce(to_regclass(_name),
+    if(_name IS NULL OR starts_with(_name, 'pg_'), NULL, error('relation ' || _name || ' does not exist')));
 
 -- What a view does not have. Clients join these all the same.
 
@@ -188,7 +173,11 @@ SELECT 0 AS oid, '' AS conname, 0 AS connamespace, '' AS contype, false AS conde
     '' AS confupdtype, '' AS confdeltype, '' AS confmatchtype, [0] AS conkey, [0] AS confkey, '' AS conbin
 WHERE false;
 
-CREATE TEMP VIEW pg_proc AS
-SELECT 0 AS oid, '' AS proname, 0 AS pronamespace, 0 AS proowner, '' AS prokind, false AS proretset, 0 AS pronargs,
-    0 AS prorettype, [0] AS proargtypes, [0] AS proallargtypes, [''] AS proargmodes, [''] AS proargnames
+CREATE TEMP VIEW pg_range AS SELECT 0 AS rngtypid, 0 AS rngsubtype, 0 AS rngmultitypid, 0 AS rngcollation WHERE false;
+
+CREATE TEMP VIEW pg_indexes AS
+SELECT '' AS schemaname, '' AS tablename, '' AS indexname, '' AS tablespace, '' AS indexdef WHERE false;
+
+CREATE TEMP VIEW pg_stats AS
+SELECT '' AS schemaname, '' AS tablename, '' AS attname, 0::FLOAT AS null_frac, 0 AS avg_width, 0::FLOAT AS n_distinct
 WHERE false;

@@ -114,7 +114,11 @@ impl Scalar {
             |count: String| format!("CASE WHEN isfinite({value}) THEN ({count})::VARCHAR ELSE {value}::VARCHAR END");
         match self {
             Self::Bytea => format!("lower(hex({value}))"),
-            Self::Json => format!("CASE WHEN {value} IS NOT NULL THEN to_json({value})::VARCHAR END"),
+            // to_json would write JSON anew, and round its numbers.
+            Self::Json => format!(
+                "CASE WHEN typeof({value}) = 'JSON' THEN {value}::VARCHAR \
+                 WHEN {value} IS NOT NULL THEN to_json({value})::VARCHAR END"
+            ),
             Self::Date if binary => finite(format!("{value} - DATE '1970-01-01'")),
             Self::Timestamp | Self::TimestampTz if binary => finite(format!("epoch_us({value})")),
             Self::Timestamp => format!("{value}::TIMESTAMP::VARCHAR"),

@@ -29,6 +29,11 @@ pub struct Token<'a> {
 }
 
 impl<'a> Token<'a> {
+    /// Its line in the `sql` that it was cut from, counted from 1.
+    pub fn line_in(&self, sql: &str) -> usize {
+        sql[..self.start].matches('\n').count() + 1
+    }
+
     pub fn end(&self) -> usize {
         self.start + self.text.len()
     }

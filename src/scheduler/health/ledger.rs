@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::ended::Ended;
 use super::work::{Kind, Work};
-use super::{Health, Problem, Verdict};
+use super::{Health, Problem, Remedy, Verdict};
 use crate::config::{Flow, Load};
 use crate::model::words::{count, shell_word};
 use crate::model::{Differences, ErrorKind, Mode, RunId, Status};
-use crate::state::Run;
+use crate::state::{REMOVED_MESSAGE, Run};
 use crate::sync::{Loss, Mending};
 use crate::warehouse::LastWrite;
 
@@ -28,6 +28,9 @@ pub struct Ledger {
     pub(super) current_at: Option<Timestamp>,
     /// Of a transform: no input has changed since it ran.
     pub(super) follows_inputs: bool,
+    /// The columns that were masked when a job last took the flow up.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) masked: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,6 +38,11 @@ pub struct OpenProblem {
     pub problem: Problem,
     pub cause: Cause,
     pub schedule: Option<String>,
+    #[serde(default)]
+    pub(super) forceable: bool,
+    /// The earliest of the tries that it stands for.
+    #[serde(default)]
+    first_run: RunId,
     pub(super) work: Work,
     /// The day on which the flow was last current before it failed. A moving period never covers
     /// an earlier one, but leaves no day unread as long as it reaches back to this.
@@ -74,7 +82,18 @@ impl Ledger {
             None if is_loaded.unwrap_or(self.written.is_some()) => Health::Ok,
             None => Health::New,
         };
-        Verdict { health, problems, current_at: self.current_at }
+        let worst = self.problems.iter().min_by_key(|open| Health::from(open.problem.status));
+        Verdict { health, problems, remedy: worst.map(|open| Remedy::of(open, flow)), current_at: self.current_at }
+    }
+
+    /// The run under which the problem of `run` is still open: itself, or a later try at its `work`.
+    pub fn standing_for(&self, run: RunId, work: &Work) -> Option<RunId> {
+        let is_retry = |open: &&OpenProblem| {
+            let is_later = open.first_run <= run && (open.problem.run > run || open.problem.run == 0);
+            is_later && open.work.kind == work.kind && (open.work.covers(work) || open.work.moves_like(work))
+        };
+        let own = self.problems.iter().find(|open| open.problem.run == run);
+        own.or_else(|| self.problems.iter().find(is_retry)).map(|open| open.problem.run)
     }
 
     /// A worse health may hide it.
@@ -143,6 +162,7 @@ impl Ledger {
             false if run.was_cut_off() => Cause::CutOff,
             false => Cause::Run,
         };
+        let mut first_run = if run.run > 0 { run.run } else { self.through + 1 };
         self.problems.retain(|old| {
             let has_moved =
                 ended.work.moves_like(&old.work) && (old.cause == Cause::Rejects || cause != Cause::Rejects);
@@ -156,13 +176,22 @@ impl Ledger {
             {
                 (period.from, since) = (period.from.min(earlier.from), since.min(old.since));
             }
+            first_run = first_run.min(old.first_run);
             false
         });
         let message = run.message.iter().chain(run.warnings.iter().filter(|_| ended.effect.doubted));
         let message = message.cloned().collect::<Vec<_>>().join("\n  ");
         let problem = Problem { mode: run.mode, status, run: run.run, message };
         let misread = ended.misread().cloned();
-        self.problems.push(OpenProblem { problem, cause, schedule: run.schedule.clone(), work, since, misread });
+        let (schedule, forceable) = (run.schedule.clone(), run.forceable);
+        self.problems.push(OpenProblem { problem, cause, schedule, forceable, first_run, work, since, misread });
+    }
+
+    /// Those that a run gave may quote values.
+    pub(super) fn remove_messages(&mut self) {
+        for open in self.problems.iter_mut().filter(|open| matches!(open.cause, Cause::Run | Cause::Rejects)) {
+            REMOVED_MESSAGE.clone_into(&mut open.problem.message);
+        }
     }
 
     /// After `purge --all`. A load that failed would fail again.
@@ -170,7 +199,7 @@ impl Ledger {
         let mut problems = std::mem::take(&mut self.problems);
         problems
             .retain(|open| keeps_failed_load && open.work.kind == Kind::Load && open.problem.status == Status::Failed);
-        *self = Self { through: self.through, problems, ..Self::default() };
+        *self = Self { through: self.through, problems, masked: std::mem::take(&mut self.masked), ..Self::default() };
     }
 
     /// Takes on the ledger of the flow's earlier name.
@@ -222,6 +251,8 @@ impl Ledger {
             problem: Problem { mode: lost_mode, status, run, message },
             cause: Cause::Lost(loss),
             schedule: None,
+            forceable: false,
+            first_run: run,
             work: Work { kind: Kind::Table, period: None, moving: None },
             since: None,
             misread: None,

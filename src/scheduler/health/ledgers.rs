@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::ended::{Effect, Ended};
 use super::ledger::Ledger;
 use super::work::{Kind, Work};
-use crate::config::{Action, Flow, Origin, Schedule, Settings};
+use crate::config::{Flow, Origin, Schedule, Settings};
 use crate::model::{Mode, Result, RunId, Scope, Status, Task};
 use crate::scheduler::jobs::{Job, source_of};
 use crate::state::{LedgerChanges, Run, RunStatus, State};
@@ -62,6 +62,28 @@ impl Ledgers {
         Ok(())
     }
 
+    /// Whether the flow's earlier runs may have had one of its masked columns in the clear.
+    pub fn has_new_mask(&self, flow: &Flow) -> bool {
+        flow.masks.iter().any(|(name, _)| !self.of(&flow.name).masked.contains(name))
+    }
+
+    /// Says whether that changed its ledger.
+    pub fn note_masks(&mut self, flow: &Flow) -> bool {
+        let masked: Vec<String> = flow.masks.iter().map(|(name, _)| name.clone()).collect();
+        let has_changed = self.of(&flow.name).masked != masked;
+        if has_changed {
+            self.edit(&flow.name).masked = masked;
+        }
+        has_changed
+    }
+
+    pub fn remove_messages(&mut self, flows: &[String]) {
+        for (flow, ledger) in self.by_flow.iter_mut().filter(|(flow, _)| flows.contains(flow)) {
+            ledger.remove_messages();
+            self.unsaved.insert(flow.clone());
+        }
+    }
+
     pub fn follow_renames(&mut self, settings: &Settings) {
         for flow in settings.flows.values() {
             for old in flow.renamed_from.iter().filter(|old| !settings.flows.contains_key(*old)) {
@@ -102,7 +124,9 @@ impl Ledgers {
                     None => ledger.start_afresh(flow.is_some()),
                 }
             }
-            (None, Job::Undo { .. }) if run.counts.changed() > 0 => ledger.note_write(run),
+            (None, Job::Undo { .. } | Job::Purge { condition: Some(_), .. }) if run.counts.changed() > 0 => {
+                ledger.note_write(run)
+            }
             _ => {}
         }
         if ledger.last_written() != written {
@@ -125,7 +149,7 @@ impl Ledgers {
         let now = Timestamp::now();
         let today = settings.timezone.to_datetime(now).date();
         for (step, flow) in schedule.steps.iter().flat_map(|step| step.flows.iter().map(move |flow| (step, flow))) {
-            if let Action::Flow { task, .. } = &step.action
+            if let Some(task) = step.action.task()
                 && let Some(flow) = settings.flows.get(flow).filter(|flow| source_of(flow) == Some(source))
                 && Work::of(&Job::of(&flow.name, task), Some(flow), today)
                     .is_some_and(|work| work.refreshes(flow, today))

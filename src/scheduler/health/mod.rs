@@ -3,6 +3,7 @@
 mod ended;
 mod ledger;
 mod ledgers;
+mod remedy;
 mod work;
 
 use std::fmt;
@@ -13,7 +14,8 @@ use serde::{Deserialize, Serialize};
 pub use ended::Effect;
 pub use ledger::{Cause, Ledger, OpenProblem};
 pub use ledgers::Ledgers;
-pub use work::Kind;
+use remedy::Remedy;
+pub use work::{Kind, Work};
 
 use crate::model::{Mode, RunId, Status};
 
@@ -45,6 +47,9 @@ pub struct Verdict {
     pub health: Health,
     /// Worst first.
     pub problems: Vec<Problem>,
+    /// For the worst problem, if a run can settle it.
+    #[serde(default)]
+    pub remedy: Option<Remedy>,
     /// When the table was last known to be current.
     pub current_at: Option<Timestamp>,
 }

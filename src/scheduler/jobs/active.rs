@@ -1,6 +1,6 @@
 //! The jobs under way, for those who watch or cancel them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -23,6 +23,9 @@ pub struct ActiveJob {
     /// The flows that have not begun yet.
     pub waiting: Vec<String>,
     pub runs: Vec<ActiveRun>,
+    /// The flows that were cancelled by themselves.
+    #[serde(default)]
+    pub cancelled: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -41,7 +44,12 @@ pub struct Jobs(Arc<(Mutex<Registry>, Condvar)>);
 struct Registry {
     last_id: u64,
     closed: bool,
-    active: BTreeMap<u64, (ActiveJob, Cancel)>,
+    active: BTreeMap<u64, (ActiveJob, Stops)>,
+}
+
+struct Stops {
+    job: Cancel,
+    flows: HashMap<String, Cancel>,
 }
 
 /// Keeps a job listed until it is dropped.
@@ -72,8 +80,9 @@ impl Jobs {
             started_at: Timestamp::now(),
             waiting: Vec::new(),
             runs: Vec::new(),
+            cancelled: Vec::new(),
         };
-        registry.active.insert(id, (job, cancel.clone()));
+        registry.active.insert(id, (job, Stops { job: cancel.clone(), flows: HashMap::new() }));
         Ok(ActiveJobGuard { jobs: self.clone(), id })
     }
 
@@ -85,9 +94,29 @@ impl Jobs {
         lock(&self.0.0).active.values().any(|(job, _)| job.schedule.as_deref() == Some(name))
     }
 
+    /// The job that was asked just this, unless some of it was cancelled.
+    pub fn doing(&self, request: &Job) -> Option<u64> {
+        let registry = lock(&self.0.0);
+        let mut whole =
+            registry.active.values().filter(|(job, stops)| job.cancelled.is_empty() && !stops.job.is_cancelled());
+        whole.find(|(job, _)| job.request == *request).map(|(job, _)| job.job)
+    }
+
+    /// Stops what a job does and would do to one flow. Says whether there was any such work.
+    pub fn cancel_flow(&self, id: u64, flow: &str) -> bool {
+        let cancel = lock(&self.0.0).active.get_mut(&id).and_then(|(job, stops)| {
+            job.waiting.iter().chain(job.runs.iter().map(|run| &run.flow)).find(|name| *name == flow)?;
+            job.waiting.retain(|name| name != flow);
+            job.cancelled.retain(|name| name != flow);
+            job.cancelled.push(flow.to_owned());
+            Some(stops.flows.entry(flow.to_owned()).or_default().clone())
+        });
+        cancel.inspect(Cancel::cancel).is_some()
+    }
+
     /// Whether there was such a job.
     pub fn cancel(&self, id: u64) -> bool {
-        let cancel = lock(&self.0.0).active.get(&id).map(|(_, cancel)| cancel.clone());
+        let cancel = lock(&self.0.0).active.get(&id).map(|(_, stops)| stops.job.clone());
         cancel.inspect(Cancel::cancel).is_some()
     }
 
@@ -104,6 +133,13 @@ impl Jobs {
 }
 
 impl ActiveJobGuard {
+    /// What [`Jobs::cancel_flow`] sets off.
+    pub fn cancel_of(&self, flow: &str) -> Cancel {
+        let mut registry = lock(&self.jobs.0.0);
+        let stops = registry.active.get_mut(&self.id).map(|(_, stops)| stops);
+        stops.map(|stops| stops.flows.entry(flow.to_owned()).or_default().clone()).unwrap_or_default()
+    }
+
     pub fn observe(&self, event: &Event) {
         let mut registry = lock(&self.jobs.0.0);
         let Some((job, _)) = registry.active.get_mut(&self.id) else { return };

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Error, Mode, RunId, Status};
+use crate::scheduler::checks::Tested;
 use crate::state::{Run, RunStatus};
 use crate::sync::Progress;
 
@@ -12,6 +13,7 @@ use crate::sync::Progress;
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event {
     /// Always the first. Each flow listed will be `Finished` or `Skipped`, though not in this order.
+    /// A source that is slow to list its tables may change that for its own flows.
     Planned {
         job: u64,
         flows: Vec<String>,
@@ -53,6 +55,12 @@ pub enum Event {
         dir: PathBuf,
         error: Option<Error>,
     },
+    Tested(Box<Tested>),
+    BackedUp {
+        dir: PathBuf,
+        file: Option<PathBuf>,
+        error: Option<Error>,
+    },
     /// Always the last.
     Done(JobResult),
 }
@@ -75,6 +83,8 @@ impl Event {
             Self::Refused { error } => Some(error.to_string()),
             Self::Skipped { flow, message } => Some(format!("{flow}: {message}")),
             Self::Exported { dir, error: Some(error) } => Some(format!("export to {}: {error}", dir.display())),
+            Self::BackedUp { dir, error: Some(error), .. } => Some(format!("backup to {}: {error}", dir.display())),
+            Self::Tested(tested) => Some(format!("check {}: {}", tested.check, tested.result.message.as_ref()?)),
             _ => None,
         }
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{PeriodSpec, RunId, Scope, Task};
+use crate::model::{PeriodSpec, Purged, RunId, Scope, Secret, Task};
 
 /// The body of `POST /api/v1/jobs`. No flow names stands for all the flows that the command suits.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,6 +19,9 @@ pub enum Job {
         force: bool,
         #[serde(default)]
         dry_run: bool,
+        /// The flows of each source are read in one snapshot, and commit in one transaction.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        together: bool,
     },
     Sweep {
         #[serde(default)]
@@ -48,6 +51,12 @@ pub enum Job {
         all: bool,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         table: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        column: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none", rename = "where")]
+        condition: Option<Secret>,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        dry_run: bool,
     },
     Schedule {
         name: String,
@@ -59,33 +68,56 @@ pub enum Job {
 }
 
 impl Job {
-    /// The job that does just `task` to `flow`.
+    /// The job that does just `task` to `flow`, as it is logged.
     pub fn of(flow: &str, task: &Task) -> Self {
         let flows = vec![flow.to_owned()];
         match task.clone() {
             Task::Load { scope, force, dry_run } => {
                 let full = scope == Scope::Full;
                 let period = if let Scope::Window(period) = scope { Some(period) } else { None };
-                Self::Run { flows, full, period, force, dry_run }
+                Self::Run { flows, full, period, force, dry_run, together: false }
             }
             Task::Sweep { force, dry_run } => Self::Sweep { flows, force, dry_run },
             Task::Verify { period, repair, force } => {
                 Self::Verify { flows, period: (!period.is_empty()).then_some(period), repair, force }
             }
             Task::Undo { run } => Self::Undo { run },
-            Task::Purge { older_than, table } => Self::Purge {
+            Task::Purge { what, table } => Self::Purge {
                 flows,
-                older_than: older_than.map(|age| format!("{}s", age.as_secs())),
-                all: older_than.is_none(),
+                older_than: if let Purged::OlderThan(age) = what { Some(format!("{}s", age.as_secs())) } else { None },
+                all: what == Purged::All,
                 table: table.map(|table| table.to_string()),
+                condition: matches!(what, Purged::Where { .. }).then(Secret::hidden),
+                column: if let Purged::Column(name) = what { Some(name) } else { None },
+                dry_run: task.is_dry(),
             },
         }
+    }
+
+    /// As others may see it.
+    pub fn listed(&self) -> Self {
+        let mut job = self.clone();
+        if let Self::Purge { condition: Some(condition), .. } = &mut job {
+            *condition = Secret::hidden();
+        }
+        job
+    }
+
+    /// The job that repeats a group. Only loads have one.
+    pub fn for_group(mut self, group: &[&String]) -> Self {
+        if let Self::Run { flows, together, .. } = &mut self {
+            (*flows, *together) = (group.iter().map(|flow| flow.to_string()).collect(), true);
+        }
+        self
     }
 
     pub fn is_dry_run(&self) -> bool {
         matches!(
             self,
-            Self::Run { dry_run: true, .. } | Self::Sweep { dry_run: true, .. } | Self::Schedule { dry_run: true, .. }
+            Self::Run { dry_run: true, .. }
+                | Self::Sweep { dry_run: true, .. }
+                | Self::Schedule { dry_run: true, .. }
+                | Self::Purge { dry_run: true, .. }
         )
     }
 }

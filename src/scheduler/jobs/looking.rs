@@ -5,40 +5,90 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use super::event::Event;
+use super::event::{Event, JobResult};
+use super::head_start::must_wait;
 use super::job::Job;
 use super::notice::Notice;
 use super::parallel::source_of;
-use super::plan::JobPlan;
+use super::plan::{JobPlan, Part};
 use super::runner::AcceptedJob;
 use crate::config::{Flow, Glob, Mirror, Named, Settings};
 use crate::model::words::{count, sample};
-use crate::model::{Error, ErrorKind, Result, Scope, Task};
+use crate::model::{Error, ErrorKind, Result, Scope, Status, Task};
 use crate::scheduler::health::Kind;
 use crate::scheduler::mirrors::{self, Listings};
 use crate::scheduler::panics::lock;
 
 impl AcceptedJob {
-    /// Gives the new flows that the plan would not load. `news` is what to tell once the plan is told.
-    pub(super) fn look(&mut self, news: &mut Vec<Event>) -> Result<Vec<String>> {
+    /// Tells the plan, and loads the new flows that it would not load. Gives how those loads ended.
+    pub(super) fn look(&mut self, tell: &mut dyn FnMut(Event)) -> Result<JobResult> {
+        let mut result = JobResult::from(Status::Success);
         if self.settings.mirrors.is_empty() {
-            return Ok(Vec::new());
+            self.announce(self.plan.flows(), tell);
+            self.settle_masks(tell);
+            return Ok(result);
         }
-        let before = self.settings.clone();
+        let (before, runner, cancel) = (self.settings.clone(), self.runner.clone(), self.cancel.clone());
         let (named, sources) = self.sources_to_list(&before);
-        let listings = mirrors::list(&before, &sources, &self.runner.sources, false, &self.cancel);
-        self.cancel.check()?;
-        let failures = listings.iter().filter_map(|(_, listing)| listing.as_ref().err());
-        let failures: Vec<String> =
-            failures.map(|error| format!("could not look for new tables: {}", error.message)).collect();
-        let new = self.remember(listings)?;
-        let settings = self.settings.clone();
+        let (mut has_failed, mut has_waited) = (false, false);
+        mirrors::list(&before, &sources, &runner.sources, false, &cancel, &mut |listings, silent| {
+            cancel.check()?;
+            has_failed |= listings.iter().any(|(_, listing)| listing.is_err());
+            if has_waited {
+                self.note_outages(&listings);
+            }
+            let (news, mut newcomers) = self.take_in(listings, &named)?;
+            let planned = JobPlan::of(&self.request, &self.settings, &runner.state, &runner.warehouse);
+            let refusal = planned.as_ref().err().cloned().filter(|_| silent.is_empty());
+            self.plan = planned.unwrap_or(JobPlan::NOTHING);
 
-        for message in &failures {
-            tracing::warn!(target: "runs", "{message}");
-            news.push(Event::Warning { message: message.clone() });
+            let loads = |part: &Part| matches!(part.task, Task::Load { scope: Scope::Configured | Scope::Full, .. });
+            let loaded: HashSet<String> =
+                self.plan.parts().into_iter().filter(loads).flat_map(|part| part.flows).collect();
+            newcomers.retain(|flow| !loaded.contains(flow) && refusal.is_none());
+            let mut flows = [newcomers.clone(), self.plan.flows()].concat();
+            // Results print in this order.
+            flows.sort_by_key(|name| self.settings.flows.get(name).is_some_and(|flow| must_wait(flow, silent)));
+            self.announce(flows, tell);
+            news.into_iter().for_each(&mut *tell);
+            if let Some(error) = refusal {
+                // The name may be right, and its source down.
+                return Err(if has_failed { Error { kind: ErrorKind::Failed, ..error } } else { error });
+            }
+            if !silent.is_empty() && !std::mem::replace(&mut has_waited, true) {
+                tell(Event::Warning { message: format!("still waiting for the tables of {}", sample(silent, 10)) });
+            }
+            self.settle_masks(tell);
+            let task = Task::Load { scope: Scope::Configured, force: false, dry_run: self.dry_run };
+            result = result.worst(self.run_in_parallel(&Part { flows: newcomers, task, together: false }, tell));
+            if !silent.is_empty() {
+                self.start_ahead(silent, tell);
+            }
+            Ok(())
+        })?;
+        Ok(result)
+    }
+
+    /// A source that has kept the look waiting to the end of its timeout would do the same to its first flow.
+    fn note_outages(&self, listings: &Listings) {
+        for (source, error) in listings.iter().filter_map(|(source, listing)| Some((source, listing.as_ref().err()?))) {
+            if error.unreachable && error.kind != ErrorKind::Transient {
+                let error = error.to_string();
+                self.notify(Some(Notice::of_source(source, &self.settings, self.schedule.as_deref(), Some(&error))));
+                lock(&self.outages).insert(source.clone(), error);
+            }
         }
-        let mut newcomers = Vec::new();
+    }
+
+    /// Gives what there is to tell, and the new flows of the `named` mirrors.
+    fn take_in(&mut self, listings: Listings, named: &HashSet<String>) -> Result<(Vec<Event>, Vec<String>)> {
+        let (before, mut news, mut newcomers) = (self.settings.clone(), Vec::new(), Vec::new());
+        for error in listings.iter().filter_map(|(_, listing)| listing.as_ref().err()) {
+            let message = format!("could not look for new tables: {}", error.message);
+            tracing::warn!(target: "runs", "{message}");
+            news.push(Event::Warning { message });
+        }
+        let (new, settings) = (self.remember(listings)?, &self.settings);
         for mirror in settings.mirrors.keys() {
             let is_new = |flow: &&Flow| {
                 flow.mirror
@@ -55,16 +105,7 @@ impl AcceptedJob {
         let settled =
             before.flows.values().filter(|flow| flow.fault.is_some() && !settings.flows.contains_key(&flow.name));
         self.notify(settled.flat_map(|flow| Kind::ALL.map(|kind| Notice::of_flow(&flow.name, kind, None))));
-
-        self.plan = JobPlan::of(&self.request, &settings, &self.runner.state, &self.runner.warehouse)
-            // The name may be right, and its source down.
-            .map_err(|error| if failures.is_empty() { error } else { Error { kind: ErrorKind::Failed, ..error } })?;
-        let loaded: HashSet<&String> = (self.plan.parts().into_iter())
-            .filter(|(_, task)| matches!(task, Task::Load { scope: Scope::Configured | Scope::Full, .. }))
-            .flat_map(|(flows, _)| flows)
-            .collect();
-        newcomers.retain(|flow| !loaded.contains(flow));
-        Ok(newcomers)
+        Ok((news, newcomers))
     }
 
     /// The mirrors that a run or a step names, and the sources to ask: theirs, and those that the job's
@@ -75,8 +116,8 @@ impl AcceptedJob {
             (Job::Sweep { flows, .. } | Job::Verify { flows, .. }, _) => {
                 (flows.iter().map(String::as_str).collect(), false)
             }
-            (_, JobPlan::Steps(schedule)) if schedule.steps.iter().any(|step| step.action.name().is_some()) => {
-                (schedule.steps.iter().filter_map(|step| step.action.name()).collect(), true)
+            (_, JobPlan::Steps(schedule)) if schedule.steps.iter().any(|step| !step.action.names().is_empty()) => {
+                (schedule.steps.iter().flat_map(|step| step.action.names()).map(String::as_str).collect(), true)
             }
             _ => return Default::default(),
         };

@@ -1,7 +1,9 @@
 //! From a request to its runs, each under its table's lock.
 
 mod active;
+mod backup;
 mod event;
+mod head_start;
 mod job;
 mod judging;
 mod looking;
@@ -10,7 +12,9 @@ mod notify;
 mod parallel;
 mod plan;
 mod purge;
+mod remnants;
 mod runner;
+mod runs;
 mod steps;
 mod table_locks;
 mod webhook;

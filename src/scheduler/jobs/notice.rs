@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 
 use super::parallel::source_of;
 use crate::config::Settings;
-use crate::model::words::count;
+use crate::model::words::{count, shell_word};
 use crate::model::{Mode, RunId, Status};
+use crate::scheduler::checks::Tested;
 use crate::scheduler::health::{Kind, OpenProblem};
 use crate::state::{Alert, Run};
 
@@ -32,6 +33,12 @@ impl Notice {
     /// For a subject that is a schedule, its probe or one of its steps.
     pub fn of_schedule(name: &str, subject: String, error: Option<String>) -> Self {
         Self { schedule: Some(name.to_owned()), ..Self::of(subject, error) }
+    }
+
+    pub(super) fn of_check(schedule: &str, Tested { check, result, .. }: &Tested) -> Self {
+        let message =
+            result.message.as_ref().map(|cause| format!("{cause}; see: mirrorpond test {}", shell_word(check)));
+        Self { status: Alert::Ended(result.status), ..Self::of_schedule(schedule, format!("check {check}"), message) }
     }
 
     /// For work that has no problem, or that could not even begin.

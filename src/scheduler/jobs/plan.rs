@@ -6,27 +6,48 @@ use indexmap::IndexSet;
 use jiff::Timestamp;
 
 use super::job::Job;
-use crate::config::{self, Action, Named, Schedule, Settings};
-use crate::model::{Error, PeriodSpec, Result, Scope, Task, words};
+use crate::config::{self, Action, Named, Schedule, Settings, Step};
+use crate::model::{Error, PeriodSpec, Purged, Result, Scope, Task, words};
 use crate::scheduler::schedules::catalog::{self, find};
 use crate::state::State;
 use crate::warehouse::Warehouse;
 
 pub enum JobPlan {
-    /// One task on each flow. The flows are in dependency order.
-    Flows {
-        flows: Vec<String>,
-        task: Task,
-    },
+    Flows(Part),
     Steps(Box<Schedule>),
 }
 
+/// One task on each flow, as a command or a step asks for it.
+#[derive(Clone)]
+pub struct Part {
+    /// In dependency order.
+    pub flows: Vec<String>,
+    pub task: Task,
+    /// The flows of each source make a group.
+    pub together: bool,
+}
+
+impl Part {
+    pub fn of(step: &Step) -> Option<Self> {
+        let (task, together) = (step.action.task()?.clone(), matches!(step.action, Action::Together { .. }));
+        Some(Self { flows: step.flows.iter().cloned().collect(), task, together })
+    }
+
+    pub fn is_purge(&self) -> bool {
+        matches!(self.task, Task::Purge { .. })
+    }
+}
+
 impl JobPlan {
-    pub const NOTHING: Self = Self::Flows { flows: Vec::new(), task: Task::Sweep { force: false, dry_run: true } };
+    pub const NOTHING: Self =
+        Self::Flows(Part { flows: Vec::new(), task: Task::Sweep { force: false, dry_run: true }, together: false });
 
     pub fn of(job: &Job, settings: &Settings, state: &State, warehouse: &Warehouse) -> Result<Self> {
         let (flows, task) = match job.clone() {
-            Job::Run { flows, full, period, force, dry_run } => {
+            Job::Run { flows, full, period, force, dry_run, together } => {
+                if together {
+                    settings.check_together(&flows)?;
+                }
                 let scope = match period {
                     Some(_) if full => {
                         return Err(Error::usage("a full run has no period").hint("give one or the other"));
@@ -61,32 +82,37 @@ impl JobPlan {
                 }
                 (vec![current_name(settings, &logged.flow)?], Task::Undo { run })
             }
-            Job::Purge { flows, older_than, all, table } => {
-                purge(settings, warehouse, &flows, older_than.as_deref(), all, table.as_deref())?
+            Job::Purge { flows, older_than, all, table, column, condition, dry_run } => {
+                let age = older_than.as_deref().map(config::parse_duration).transpose()?;
+                let rows = condition.map(|condition| Purged::Where { condition, dry_run });
+                let asked = [age.map(Purged::OlderThan), all.then_some(Purged::All), column.map(Purged::Column), rows];
+                purge(settings, warehouse, &flows, only_one(asked, dry_run)?, table.as_deref())?
             }
             Job::Schedule { name, force, dry_run } => {
                 let schedule = catalog::entry(settings, state, &name)?.schedule?;
                 return Ok(Self::Steps(Box::new(adjusted(schedule, force, dry_run))));
             }
         };
-        Ok(Self::Flows { flows, task })
+        Ok(Self::Flows(Part { flows, task, together: matches!(job, Job::Run { together: true, .. }) }))
     }
 
-    /// The flows of each step, with their task.
-    pub fn parts(&self) -> Vec<(Vec<&String>, &Task)> {
+    pub fn parts(&self) -> Vec<Part> {
         match self {
-            Self::Flows { flows, task } => vec![(flows.iter().collect(), task)],
-            Self::Steps(schedule) => (schedule.steps.iter())
-                .filter_map(|step| match &step.action {
-                    Action::Flow { task, .. } => Some((step.flows.iter().collect(), task)),
-                    Action::Export { .. } => None,
-                })
-                .collect(),
+            Self::Flows(part) => vec![part.clone()],
+            Self::Steps(schedule) => schedule.steps.iter().filter_map(Part::of).collect(),
+        }
+    }
+
+    /// The part that nothing comes before.
+    pub fn first_part(&self) -> Option<Part> {
+        match self {
+            Self::Flows(part) => Some(part.clone()),
+            Self::Steps(schedule) => schedule.steps.first().and_then(Part::of),
         }
     }
 
     pub fn flows(&self) -> Vec<String> {
-        self.parts().into_iter().flat_map(|(flows, _)| flows).cloned().collect()
+        self.parts().into_iter().flat_map(|part| part.flows).collect()
     }
 }
 
@@ -121,24 +147,37 @@ fn current_name(settings: &Settings, logged: &str) -> Result<String> {
     })
 }
 
+fn only_one(asked: [Option<Purged>; 4], dry_run: bool) -> Result<Purged> {
+    let mut asked = asked.into_iter().flatten();
+    match (asked.next(), asked.next()) {
+        (Some(what), None) if !dry_run || matches!(what, Purged::Where { .. }) => Ok(what),
+        (Some(_), None) => Err(Error::usage("only purge --where has a dry run").hint("leave out --dry-run")),
+        _ => Err(Error::usage("purge needs either --older-than or --all, or else --where or --column")
+            .hint(
+                "--older-than 90d removes rows soft-deleted that long ago; --all removes every row of the named flows",
+            )
+            .hint("--where erases the rows that meet a condition; --column removes a column that is no longer read")),
+    }
+}
+
 fn purge(
     settings: &Settings,
     warehouse: &Warehouse,
     named: &[String],
-    older_than: Option<&str>,
-    all: bool,
+    what: Purged,
     table: Option<&str>,
 ) -> Result<(Vec<String>, Task)> {
-    if older_than.is_some() == all {
-        return Err(Error::usage("purge needs either --older-than or --all").hint(
-            "--older-than 90d removes rows soft-deleted that long ago; --all removes every row of the named flows",
-        ));
-    }
-    let older_than = older_than.map(config::parse_duration).transpose()?;
-    if named.is_empty() && all {
+    let all = what == Purged::All;
+    let unnamed = match what {
+        Purged::OlderThan(_) => None,
+        Purged::All => Some(("--all removes live rows too", "--all")),
+        Purged::Column(_) => Some(("--column cannot be undone", "--column NAME")),
+        Purged::Where { .. } => Some(("--where removes live rows too", "--where CONDITION")),
+    };
+    if let Some((why, flag)) = unnamed.filter(|_| named.is_empty()) {
         let example = settings.flows.keys().next().map_or_else(|| "FLOW".to_owned(), |name| words::shell_word(name));
-        return Err(Error::usage("purge --all removes live rows too, so it needs the names of the flows")
-            .hint(format!("for example: mirrorpond purge {example} --all")));
+        return Err(Error::usage(format!("purge {why}, so it needs the names of the flows"))
+            .hint(format!("for example: mirrorpond purge {example} {flag}")));
     }
     let summaries = warehouse.flow_summaries()?;
     let known: IndexSet<&String> = settings.flows.keys().chain(summaries.iter().map(|held| &held.flow)).collect();
@@ -155,6 +194,8 @@ fn purge(
                 return Err(Error::usage("purge --all removes live rows too, so it takes exact flow names only")
                     .hint(format!("{name} stands for: {}", words::sample(&names, 30))));
             }
+            // No flow that may hold what is to go is passed over in silence.
+            Named::Several(several) if unnamed.is_some() => places.extend(several),
             Named::Several(several) => places.extend(several.into_iter().filter(is_keyed)),
         }
     }
@@ -167,13 +208,13 @@ fn purge(
     let held: Vec<_> = summaries.iter().filter(|held| flows.contains(&held.flow)).map(|held| &held.table).collect();
     let names: Vec<String> = held.iter().map(ToString::to_string).collect();
     let table = table.map(|table| find("table", table, &names)).transpose()?.map(|place| held[place].clone());
-    Ok((flows, Task::Purge { older_than, table }))
+    Ok((flows, Task::Purge { what, table }))
 }
 
-/// Applies the command's flags to each step. A dry run leaves exports out and repairs nothing.
+/// Applies the command's flags to each step. A dry run keeps only the steps that name flows, and repairs nothing.
 fn adjusted(mut schedule: Schedule, forced: bool, dry: bool) -> Schedule {
     schedule.steps.retain_mut(|step| {
-        let Action::Flow { task, .. } = &mut step.action else { return !dry };
+        let (Action::Flow { task, .. } | Action::Together { task, .. }) = &mut step.action else { return !dry };
         match task {
             Task::Load { force, dry_run, .. } | Task::Sweep { force, dry_run } => {
                 *force |= forced;

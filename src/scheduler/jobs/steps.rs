@@ -7,17 +7,19 @@ use jiff::Timestamp;
 
 use super::event::{Event, JobResult};
 use super::notice::Notice;
-use super::runner::AcceptedJob;
-use crate::config::{Action, ExportFormat, Glob, Schedule};
-use crate::model::Status;
-use crate::scheduler::panics::catch_panic;
+use super::plan::Part;
+use super::runner::{AcceptedJob, Runner};
+use crate::config::{Action, ExportFormat, Glob, Schedule, Step};
+use crate::model::{Error, Status};
+use crate::scheduler::checks;
+use crate::scheduler::panics::{catch_panic, lock};
 use crate::scheduler::schedules::catalog::action_words;
 use crate::state::ScheduleRun;
 
 impl AcceptedJob {
     pub(super) fn run_steps(&self, schedule: &Schedule, tell: &mut dyn FnMut(Event)) -> JobResult {
         let (started_at, began) = (Timestamp::now(), Instant::now());
-        let mut message = None;
+        let mut message = lock(&self.head_start).trouble.take();
         let mut tell = |event: Event| {
             message = message.take().or_else(|| event.trouble());
             tell(event);
@@ -27,26 +29,15 @@ impl AcceptedJob {
         for step in &schedule.steps {
             if !result.went_through() {
                 skipped.push(action_words(&step.action));
+                skip(step, &mut tell);
+                continue;
             }
             let ended = match &step.action {
-                Action::Flow { flow, task } if result.went_through() => {
-                    let flows = Vec::from_iter(step.flows.iter().cloned());
-                    self.check_name(&schedule.name, flow, &mut tell)
-                        .worst(self.run_in_parallel(&flows, task, &mut tell))
-                }
-                Action::Export { dir, format } if result.went_through() => {
-                    self.export(&schedule.name, dir, *format, &mut tell)
-                }
-                Action::Flow { .. } => {
-                    for flow in step.flows.iter().cloned() {
-                        tell(Event::Skipped { flow, message: "an earlier step stopped the schedule".into() });
-                    }
-                    continue;
-                }
-                Action::Export { dir, .. } => {
-                    tell(Event::Warning { message: format!("the export to {} was skipped", dir.display()) });
-                    continue;
-                }
+                Action::Flow { .. } | Action::Together { .. } => self.run_step(&schedule.name, step, &mut tell),
+                Action::Purge { task, .. } => self.run_purge(&Vec::from_iter(step.flows.clone()), task, &mut tell),
+                Action::Check { checks } => self.test(&schedule.name, checks, &mut tell),
+                Action::Backup { dir, keep } => self.backup(&schedule.name, dir, *keep, &mut tell),
+                Action::Export { dir, format } => self.export(&schedule.name, dir, *format, &mut tell),
             };
             let excused = !ended.went_through() && step.continue_on_error && !self.cancel.is_cancelled();
             result = result.worst(if excused { Status::Partial.into() } else { ended });
@@ -57,12 +48,27 @@ impl AcceptedJob {
                 *message += &format!("\n  skipped: {}", skipped.join(", "));
             }
             let (status, reason) = (result.status, self.reason.clone());
-            let run = ScheduleRun { status, started_at, seconds, reason, message, skipped };
+            let cancelled = status == Status::Failed && self.cancel.is_cancelled();
+            let run = ScheduleRun { status, started_at, seconds, reason, message, skipped, cancelled };
             if let Err(error) = self.runner.state.set_last_run(&schedule.name, &run) {
                 tracing::warn!("the end of schedule {} was not recorded: {error}", schedule.name);
             }
         }
         result
+    }
+
+    fn run_step(&self, schedule: &str, step: &Step, tell: &mut dyn FnMut(Event)) -> JobResult {
+        let checked = step.action.names().iter().map(|name| self.check_name(schedule, name, tell));
+        let checked = checked.fold(Status::Success.into(), JobResult::worst);
+        match Part::of(step) {
+            Some(part) if checked.went_through() => self.run_in_parallel(&part, tell),
+            _ => {
+                for flow in step.flows.iter().cloned() {
+                    tell(Event::Skipped { flow, message: "a flow of its group is unknown".into() });
+                }
+                checked
+            }
+        }
     }
 
     /// Beside a mirror, the config can't tell that a step's name is wrong. A glob may match nothing for now.
@@ -83,14 +89,55 @@ impl AcceptedJob {
 
     fn export(&self, schedule: &str, dir: &Path, format: ExportFormat, tell: &mut dyn FnMut(Event)) -> JobResult {
         let error = catch_panic(|| self.runner.warehouse.export(dir, format, &self.cancel).map(drop)).err();
-        match &error {
-            Some(error) => tracing::warn!(target: "runs", "export to {}: failed: {error}", dir.display()),
-            None => tracing::info!(target: "runs", "export to {}: success", dir.display()),
-        }
-        let status = if error.is_some() { Status::Failed } else { Status::Success };
-        let subject = format!("export to {}", dir.display());
-        self.notify(Some(Notice::of_schedule(schedule, subject, error.as_ref().map(ToString::to_string))));
+        let result = self.conclude_step(schedule, format!("export to {}", dir.display()), error.as_ref());
         tell(Event::Exported { dir: dir.to_owned(), error });
-        status.into()
+        result
+    }
+
+    fn backup(&self, schedule: &str, dir: &Path, keep: Option<u32>, tell: &mut dyn FnMut(Event)) -> JobResult {
+        let written = catch_panic(|| self.back_up(schedule, dir, keep));
+        let result = self.conclude_step(schedule, format!("backup to {}", dir.display()), written.as_ref().err());
+        tell(Event::BackedUp { dir: dir.to_owned(), file: written.clone().ok(), error: written.err() });
+        result
+    }
+
+    /// Logs a step that has no runs, and gives its notice.
+    fn conclude_step(&self, schedule: &str, subject: String, error: Option<&Error>) -> JobResult {
+        match error {
+            Some(error) => tracing::warn!(target: "runs", "{subject}: failed: {error}"),
+            None => tracing::info!(target: "runs", "{subject}: success"),
+        }
+        self.notify(Some(Notice::of_schedule(schedule, subject, error.map(ToString::to_string))));
+        if error.is_some() { Status::Failed } else { Status::Success }.into()
+    }
+
+    fn test(&self, schedule: &str, names: &[String], tell: &mut dyn FnMut(Event)) -> JobResult {
+        let (Runner { state, warehouse, .. }, mut worst) = (&*self.runner, JobResult::from(Status::Success));
+        for name in names {
+            let tested = match catch_panic(|| checks::test(name, &self.settings, state, warehouse, &self.cancel)) {
+                Ok(tested) => tested,
+                Err(error) => {
+                    tell(Event::Refused { error });
+                    return Status::Failed.into();
+                }
+            };
+            match &tested.result.message {
+                Some(message) => tracing::warn!(target: "runs", "check {name}: {}: {message}", tested.result.status),
+                None => tracing::info!(target: "runs", "check {name}: success"),
+            }
+            self.notify(Some(Notice::of_check(schedule, &tested)));
+            worst = worst.worst(tested.result.status.into());
+            tell(Event::Tested(Box::new(tested)));
+        }
+        worst
+    }
+}
+
+fn skip(step: &Step, tell: &mut dyn FnMut(Event)) {
+    if step.action.task().is_none() {
+        tell(Event::Warning { message: format!("the {} was skipped", action_words(&step.action)) });
+    }
+    for flow in step.flows.iter().cloned() {
+        tell(Event::Skipped { flow, message: "an earlier step stopped the schedule".into() });
     }
 }

@@ -1,5 +1,6 @@
 //! Keeps runs on one table from overlapping.
 
+use std::collections::HashSet;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -22,13 +23,13 @@ struct Queue {
 struct Claim {
     ticket: u64,
     /// `None` claims every table.
-    table: Option<TableName>,
+    tables: Option<HashSet<TableName>>,
     held: bool,
     /// A claim on every table lets others pass while one of the tickets below this is left.
     yields_to: u64,
 }
 
-/// Gives the table back when it is dropped.
+/// Gives the tables back when it is dropped.
 pub struct TableGuard {
     tables: TableLocks,
     ticket: u64,
@@ -41,10 +42,10 @@ impl Queue {
         !self.claims.iter().any(|other| other.held && other.ticket < claim.yields_to)
     }
 
-    /// Claims on one table are served in turn.
-    fn grant(&mut self, ticket: u64, table: Option<&TableName>) -> bool {
-        let blocked = self.claims.iter().any(|other| match (table, &other.table) {
-            (Some(mine), Some(theirs)) => mine == theirs && other.ticket < ticket,
+    /// Claims on one table are served in turn. A claim gets all of its tables at once, so none waits in a circle.
+    fn grant(&mut self, ticket: u64, tables: Option<&[&TableName]>) -> bool {
+        let blocked = self.claims.iter().any(|other| match (tables, &other.tables) {
+            (Some(mine), Some(theirs)) => other.ticket < ticket && mine.iter().any(|table| theirs.contains(table)),
             (Some(_), None) => other.held || (other.ticket < ticket && self.is_due(other)),
             (None, _) => other.held,
         });
@@ -60,21 +61,22 @@ impl Queue {
 }
 
 impl TableLocks {
-    /// Takes `table`, or with `None` every table. Calls `on_wait` once if that takes waiting.
-    pub fn hold(&self, table: Option<&TableName>, cancel: &Cancel, on_wait: impl FnOnce()) -> Result<TableGuard> {
+    /// Takes `tables`, or with `None` every table. Calls `on_wait` once if that takes waiting.
+    pub fn hold(&self, tables: Option<&[&TableName]>, cancel: &Cancel, on_wait: impl FnOnce()) -> Result<TableGuard> {
         let (queue, changed) = &*self.0;
         let (hold, granted) = {
             let mut queue = lock(queue);
             queue.tickets += 1;
             let ticket = queue.tickets;
-            queue.claims.push(Claim { ticket, table: table.cloned(), held: false, yields_to: ticket });
-            (TableGuard { tables: self.clone(), ticket }, queue.grant(ticket, table))
+            let claimed = tables.map(|tables| tables.iter().copied().cloned().collect());
+            queue.claims.push(Claim { ticket, tables: claimed, held: false, yields_to: ticket });
+            (TableGuard { tables: self.clone(), ticket }, queue.grant(ticket, tables))
         };
         if !granted {
             on_wait();
-            let tables = self.clone();
-            let _hook = cancel.on_cancel(move || tables.change(|_| ()));
-            let waiting = |queue: &mut Queue| !cancel.is_cancelled() && !queue.grant(hold.ticket, table);
+            let locks = self.clone();
+            let _hook = cancel.on_cancel(move || locks.change(|_| ()));
+            let waiting = |queue: &mut Queue| !cancel.is_cancelled() && !queue.grant(hold.ticket, tables);
             let mut patience = FIRST_PATIENCE;
             while changed
                 .wait_timeout_while(lock(queue), patience, waiting)
@@ -108,14 +110,20 @@ mod tests {
     /// Whether the claim would have to wait. It gives up at once if so.
     fn waits(tables: &TableLocks, table: Option<&str>) -> bool {
         let cancel = Cancel::default();
-        tables.hold(table.map(|name| TableName::new("main", name)).as_ref(), &cancel, || cancel.cancel()).is_err()
+        let table = table.map(|name| TableName::new("main", name));
+        tables.hold(table.as_ref().as_ref().map(std::slice::from_ref), &cancel, || cancel.cancel()).is_err()
     }
 
     #[test]
     fn a_held_table_stops_only_claims_that_include_it() {
         let tables = TableLocks::default();
-        let hold = tables.hold(Some(&TableName::new("main", "a")), &Cancel::default(), || ()).unwrap();
-        assert_eq!([Some("A"), Some("b"), None].map(|table| waits(&tables, table)), [true, false, true]);
+        let hold = tables
+            .hold(Some(&[&TableName::new("main", "a"), &TableName::new("main", "c")]), &Cancel::default(), || ())
+            .unwrap();
+        assert_eq!(
+            [Some("A"), Some("b"), Some("c"), None].map(|table| waits(&tables, table)),
+            [true, false, true, true]
+        );
         drop(hold);
         let _everything = tables.hold(None, &Cancel::default(), || panic!("nothing is held")).unwrap();
         assert!(waits(&tables, Some("b")));
@@ -124,7 +132,7 @@ mod tests {
     #[test]
     fn a_waiting_purge_lets_other_tables_pass_and_then_gets_its_turn() {
         let tables = TableLocks::default();
-        let hold = tables.hold(Some(&TableName::new("main", "a")), &Cancel::default(), || ()).unwrap();
+        let hold = tables.hold(Some(&[&TableName::new("main", "a")]), &Cancel::default(), || ()).unwrap();
         let purge = tables.hold(None, &Cancel::default(), || {
             assert!(!waits(&tables, Some("b")));
             drop(hold);
@@ -135,7 +143,7 @@ mod tests {
     #[test]
     fn runs_that_overlap_cannot_keep_a_purge_waiting() {
         let tables = TableLocks::default();
-        let hold = |name| tables.hold(Some(&TableName::new("main", name)), &Cancel::default(), || ()).unwrap();
+        let hold = |name| tables.hold(Some(&[&TableName::new("main", name)]), &Cancel::default(), || ()).unwrap();
         let first = hold("a");
         let purge = tables.hold(None, &Cancel::default(), || {
             let passing = hold("b");

@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexSet;
-use serde_json::{Map, Value, json};
+use serde_json::json;
 
 use crate::config::{Flow, SeenTable, Settings, Stored, unquoted};
 use crate::model::{Result, quote_name};
@@ -52,7 +52,7 @@ pub fn adopt(
             .find_map(|held| Some((held, recall(settings, flow, &spellings, &described[&place], held)?)));
         match found {
             Some((held, recalled)) => {
-                go_on(table.choice.get_or_insert_default(), held, Some(recalled), state)?;
+                go_on(table, held, Some(recalled), state)?;
                 given.insert(held.flow.clone(), place);
             }
             None => unsure.push((flow, place)),
@@ -64,7 +64,7 @@ pub fn adopt(
         let has = |name: &String| table.columns.iter().any(|column| column.eq_ignore_ascii_case(name));
         let is_free = |held: &&FlowState| !given.contains_key(&held.flow) && held.key.iter().all(has);
         if let Some(held) = named(flow).into_iter().find(is_free).filter(|_| flow.fault.is_none()) {
-            go_on(table.choice.get_or_insert_default(), held, None, state)?;
+            go_on(table, held, None, state)?;
             given.insert(held.flow.clone(), place);
         }
     }
@@ -81,7 +81,9 @@ fn spellings(table: &SeenTable) -> Vec<String> {
 }
 
 /// Puts the key, load and cursor of `held` in place of the suggested ones.
-fn go_on(choice: &mut Map<String, Value>, held: &FlowState, recalled: Option<Recalled>, state: &State) -> Result<()> {
+fn go_on(table: &mut SeenTable, held: &FlowState, recalled: Option<Recalled>, state: &State) -> Result<()> {
+    let choice = table.choice.get_or_insert_default();
+    table.key_was_promised &= choice.get("key") == Some(&json!(held.key));
     let (suggested_load, suggested_cursor) = (choice.shift_remove("load"), choice.shift_remove("cursor"));
     let cursor = match recalled {
         Some(Recalled { table, cursor, appends }) => {

@@ -21,8 +21,11 @@ pub fn look_and_report(
     cancel: &Cancel,
 ) -> Result<(Settings, Vec<Finding>)> {
     let sources: IndexSet<String> = settings.mirrors.values().flat_map(|mirror| mirror.sources.clone()).collect();
-    let listings = list(&settings, &Vec::from_iter(sources), &Sources::default(), true, cancel);
-    cancel.check()?;
+    let mut listings = Vec::new();
+    list(&settings, &Vec::from_iter(sources), &Sources::default(), true, cancel, &mut |come, _| {
+        listings.extend(come);
+        cancel.check()
+    })?;
     let sightings = listings.iter().filter_map(|(_, listing)| listing.as_ref().ok()).flatten();
     let listed: Vec<SeenTable> = sightings.map(|sighting| sighting.table.clone()).collect();
     let (mut settings, new) = take_in(settings, listings, held, state)?;
@@ -36,13 +39,15 @@ pub fn look_and_report(
         let new = places.iter().filter(|place| new.contains(place)).count();
         // What matches nothing here may be meant for a source that is down.
         let is_whole = mirror.sources.iter().all(|source| !settings.stored.unlisted.contains_key(source));
+        let mut warnings = if is_whole { mirror.idle_parts(&settings, &listed) } else { Vec::new() };
+        warnings.extend(mirror.diverted_tables(&settings));
         Finding {
             kind: "mirror",
             name: mirror.name.clone(),
             summary: format!("{flows} from {sources}, {new} of them new"),
             error: None,
             odbc: None,
-            warnings: if is_whole { mirror.idle_parts(&settings, &listed) } else { Vec::new() },
+            warnings,
         }
     };
     let findings = settings.mirrors.values().map(finding).collect();

@@ -1,15 +1,21 @@
 //! Asking sources for their tables.
 
 use std::collections::HashMap;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use crate::config::{SeenTable, Settings, Takers, unquoted};
-use crate::model::{Cancel, Error, Result};
+use crate::model::{Cancel, Result};
 use crate::scheduler::check::redacted;
 use crate::scheduler::panics::catch_panic;
 use crate::source::{Catalog, CatalogTable, SourceColumn, Sources, Suggestion, suggest};
 
+/// How long sources may all be silent before those that have answered go ahead.
+const PATIENCE: Duration = Duration::from_secs(4);
+
 /// By source.
-pub type Listings = Vec<(String, Result<Vec<Sighting>>)>;
+pub type Listings = Vec<Listing>;
+type Listing = (String, Result<Vec<Sighting>>);
 
 /// A table that its source lists.
 pub struct Sighting {
@@ -22,15 +28,21 @@ pub struct Sighting {
 }
 
 /// Asks the sources side by side. With `describes_all`, known tables are described whether or not their flows need it.
+///
+/// `take` gets the listings that have come and the sources that are still silent: once, unless some keep it waiting.
 pub fn list(
     settings: &Settings,
     names: &[String],
     sources: &Sources,
     describes_all: bool,
     cancel: &Cancel,
-) -> Listings {
+    take: &mut dyn FnMut(Listings, &[&String]) -> Result<()>,
+) -> Result<()> {
+    let stop = Cancel::default();
+    let _hook = cancel.pass_on_to(&stop);
+    let cancel = &stop;
     let takers = Takers::new(settings);
-    let of_source = |name: &str| {
+    let of_source = |name: &str, on_progress: &dyn Fn()| {
         let mut catalog = sources.catalog(&settings.sources[name], cancel)?;
         let listed = catalog.tables().map_err(|error| error.context(format!("cannot list the tables of {name}")))?;
         let known = settings.stored.tables.iter().filter(|table| table.source == name);
@@ -41,6 +53,7 @@ pub fn list(
         listed.iter().for_each(|table| *alike.entry(folded(&table.name)).or_default() += 1);
         let sight = |CatalogTable { name: table, bare_name, is_view, is_near }| {
             cancel.check()?;
+            on_progress();
             let known = known.get(table.as_str());
             let is_chosen = known.is_some_and(|known| known.choice.is_some());
             let (source, is_near) = (name.to_owned(), is_near || !tells_near);
@@ -58,11 +71,41 @@ pub fn list(
         listed.into_iter().map(sight).collect::<Result<Vec<_>>>()
     };
     std::thread::scope(|scope| {
-        let threads: Vec<_> = names.iter().map(|name| scope.spawn(|| catch_panic(|| of_source(name)))).collect();
-        let ended =
-            threads.into_iter().map(|thread| thread.join().unwrap_or_else(|_| Err(Error::failed("internal error"))));
-        names.iter().cloned().zip(ended.map(|listing| listing.map_err(|error| redacted(settings, &error)))).collect()
+        // `None` is a sign of life.
+        let (sender, messages) = mpsc::channel();
+        for name in names {
+            let (sender, of_source) = (sender.clone(), &of_source);
+            scope.spawn(move || {
+                let listing = catch_panic(|| of_source(name, &|| drop(sender.send(None))));
+                drop(sender.send(Some((name.clone(), listing.map_err(|error| redacted(settings, &error))))));
+            });
+        }
+        drop(sender);
+        in_rounds(names, &messages, take).inspect_err(|_| stop.cancel())
     })
+}
+
+fn in_rounds(
+    names: &[String],
+    messages: &mpsc::Receiver<Option<Listing>>,
+    take: &mut dyn FnMut(Listings, &[&String]) -> Result<()>,
+) -> Result<()> {
+    let (mut silent, mut come, mut is_first) = (Vec::from_iter(names), Listings::new(), true);
+    loop {
+        match messages.recv_timeout(PATIENCE) {
+            Ok(listing) => come.extend(listing),
+            Err(RecvTimeoutError::Timeout) if come.is_empty() && !is_first => {}
+            Err(_) => {
+                come.sort_by_key(|(source, _)| names.iter().position(|name| name == source));
+                silent.retain(|name| come.iter().all(|(source, _)| source != *name));
+                take(std::mem::take(&mut come), &silent)?;
+                if silent.is_empty() {
+                    return Ok(());
+                }
+                is_first = false;
+            }
+        }
+    }
 }
 
 /// Fails only if the source is lost, since its other tables would then fare no better.

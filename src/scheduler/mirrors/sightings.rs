@@ -46,6 +46,7 @@ pub fn take_in(
             match suggestion.filter(|_| table.choice.is_none()) {
                 Some(Ok(suggestion)) => {
                     (table.choice, table.fault) = (Some(suggestion.flow_keys()), None);
+                    table.key_was_promised = !suggestion.key.is_empty();
                     described.push((id(table), columns.unwrap_or_default()));
                 }
                 Some(Err(error)) => table.fault = Some(error),

@@ -18,10 +18,16 @@ pub fn basis(schedule: &Schedule, probe: &Probe, settings: &Settings) -> String 
         ProbeRule::PgCounters { tables } => json!(["pg_counters", tables]),
         ProbeRule::ChangeTracking => json!(["change_tracking"]),
         ProbeRule::Query(query) => json!(["query", query]),
+        ProbeRule::Files { .. } => json!(["files"]),
     };
     let steps = schedule.steps.iter().map(|step| match &step.action {
         Action::Export { dir, format } => json!([relative(dir, settings), format]),
-        Action::Flow { task, .. } => {
+        Action::Check { checks } => {
+            json!(["check", checks.iter().map(|name| settings.checks.get(name)).collect::<Vec<_>>()])
+        }
+        Action::Backup { dir, .. } => json!(["backup", relative(dir, settings)]),
+        Action::Purge { age, .. } => json!(["purge", age]),
+        Action::Flow { task, .. } | Action::Together { task, .. } => {
             let flows = step.flows.iter().filter_map(|flow| settings.flows.get(flow));
             std::iter::once(task_facts(task)).chain(flows.map(|flow| flow_facts(flow, settings))).collect()
         }

@@ -2,4 +2,5 @@
 
 pub mod basis;
 pub mod detector;
+pub mod pace;
 pub mod polling;

@@ -25,7 +25,7 @@ pub fn keep_reading(probe: &Probe, source: &Source, stop: &Cancel, mut report: i
         if stop.is_cancelled() {
             return;
         }
-        report(answer, failures);
+        answer.transpose().into_iter().for_each(|answer| report(answer, failures));
         if stop.sleep(pause).is_err() {
             return;
         }

@@ -26,6 +26,9 @@ pub struct ScheduleStatus {
     /// When it runs and what it does, in words.
     pub when: String,
     pub steps: Vec<String>,
+    /// Its cron pattern as a sentence.
+    #[serde(default)]
+    pub cron_words: Option<String>,
     pub paused: bool,
     pub running: bool,
     pub next_run_at: Option<Timestamp>,
@@ -39,6 +42,9 @@ pub struct ProbeStatus {
     pub state: ProbeState,
     pub value: Option<String>,
     pub checked_at: Option<Timestamp>,
+    /// Its answer is overdue, and there has been none since this time.
+    #[serde(default)]
+    pub silent_since: Option<Timestamp>,
     pub error: Option<String>,
 }
 
@@ -121,8 +127,11 @@ pub fn edit(settings: &Settings, state: &State, name: &str, edit: &Edit) -> Resu
 /// Refuses a name that could not be shown on one line, or be one segment of a URL.
 pub fn check_name(noun: &str, name: &str) -> Result<()> {
     if name.trim_matches([' ', '.']).is_empty() || name.chars().count() > 200 || name.chars().any(char::is_control) {
-        return Err(Error::usage(format!("{:?} cannot be the name of a {noun}", words::excerpt(name, 40)))
-            .hint("use up to 200 characters on one line, such as nightly"));
+        let error = Error::usage(format!("{:?} cannot be the name of a {noun}", words::excerpt(name, 40)));
+        return Err(Error {
+            field: Some("name".into()),
+            ..error.hint("use up to 200 characters on one line, such as nightly")
+        });
     }
     Ok(())
 }
@@ -145,6 +154,10 @@ impl Entry {
                 .flat_map(|schedule| &schedule.steps)
                 .map(|step| action_words(&step.action))
                 .collect(),
+            cron_words: schedule.and_then(|schedule| match schedule.timer.as_ref()? {
+                Timer::Cron(cron) => Some(cron.describe()),
+                Timer::Every(_) => None,
+            }),
             paused,
             running: false,
             next_run_at: None,
@@ -153,6 +166,7 @@ impl Entry {
                 state: ProbeState::Stopped,
                 value: probe_value.map(|value| describe(&value.reading)),
                 checked_at: None,
+                silent_since: None,
                 error: None,
             }),
             error: self.schedule.as_ref().err().map(ToString::to_string),
@@ -177,12 +191,20 @@ fn interval_words(interval: Duration) -> String {
 pub fn action_words(action: &Action) -> String {
     match action {
         Action::Export { dir, .. } => format!("export to {}", dir.display()),
-        Action::Flow { flow, task } => match task {
-            Task::Load { scope: Scope::Full, .. } => format!("{flow} (full)"),
-            Task::Load { scope: Scope::Window(_), .. } => format!("{flow} (window)"),
-            Task::Sweep { .. } => format!("{flow} (sweep)"),
-            Task::Verify { .. } => format!("{flow} (verify)"),
-            _ => flow.clone(),
-        },
+        Action::Check { checks } => format!("check of {}", words::sample(checks, 4)),
+        Action::Backup { dir, .. } => format!("backup to {}", dir.display()),
+        Action::Purge { age, .. } => format!("purge after {age}"),
+        Action::Flow { flow, task } => format!("{flow}{}", mode_words(task)),
+        Action::Together { names, task } => format!("{} together{}", names.join(" + "), mode_words(task)),
+    }
+}
+
+fn mode_words(task: &Task) -> &'static str {
+    match task {
+        Task::Load { scope: Scope::Full, .. } => " (full)",
+        Task::Load { scope: Scope::Window(_), .. } => " (window)",
+        Task::Sweep { .. } => " (sweep)",
+        Task::Verify { .. } => " (verify)",
+        _ => "",
     }
 }

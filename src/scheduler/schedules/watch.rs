@@ -10,6 +10,7 @@ use crate::config::{Probe, Schedule, Settings, Source, Timer};
 use crate::model::{Result, StopOnDrop};
 use crate::scheduler::probes::basis::basis;
 use crate::scheduler::probes::detector::{ChangeDetector, Firing, describe};
+use crate::scheduler::probes::pace::Pace;
 use crate::source::Reading;
 use crate::state::{ProbeValue, State, StoredSchedule};
 
@@ -27,6 +28,7 @@ pub struct ProbeWatch {
     pub schedule: Schedule,
     basis: String,
     detector: ChangeDetector,
+    pace: Pace,
     checked_at: Option<Timestamp>,
     error: Option<String>,
 }
@@ -77,6 +79,7 @@ impl Watch {
             schedule: schedule.clone(),
             basis,
             detector: ChangeDetector::new(probe.every, settled),
+            pace: Pace::new(probe.every, Timestamp::now()),
             checked_at: None,
             error: None,
         });
@@ -115,18 +118,28 @@ impl Watch {
 
     pub fn fill_in(&self, status: &mut ScheduleStatus) {
         status.next_run_at = self.countdown.as_ref().and_then(TimerState::due);
-        status.probe = self.probing.as_ref().map(|probing| ProbeStatus {
-            state: if probing.error.is_some() { ProbeState::Error } else { ProbeState::Probing },
-            value: probing.detector.latest().map(describe),
-            checked_at: probing.checked_at,
-            error: probing.error.clone(),
-        });
+        status.probe = self.probing.as_ref().map(ProbeWatch::status);
     }
 }
 
 impl ProbeWatch {
+    fn status(&self) -> ProbeStatus {
+        let silent_since = self.pace.silent_since(Timestamp::now()).filter(|_| self.error.is_none());
+        let silence = silent_since.map(|since| format!("the source has not answered since {since:.0}"));
+        let error = self.error.clone().or(silence);
+        ProbeStatus {
+            state: if error.is_some() { ProbeState::Error } else { ProbeState::Probing },
+            value: self.detector.latest().map(describe),
+            checked_at: self.checked_at,
+            silent_since,
+            error,
+        }
+    }
+
     pub fn observe(&mut self, answer: Result<Reading, String>) {
-        self.checked_at = Some(Timestamp::now());
+        let now = Timestamp::now();
+        self.pace.answered(now);
+        self.checked_at = Some(now);
         self.error = answer.map(|reading| self.detector.observe(reading)).err();
     }
 

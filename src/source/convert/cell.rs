@@ -13,6 +13,10 @@ pub const UNDECODABLE: &str = "is not text in the expected encoding; set the sou
 pub const CUT: &str = "is only the start of the value, and the driver would not give the rest";
 pub const MISMEASURED: &str = "is longer than the driver says";
 pub const AT_LIMIT: &str = "is as long as the longest text that this driver gives, so it may have been cut";
+pub const TOO_MANY_FIELDS: &str = "stands in a line with more fields than the header has";
+pub const TOO_FEW_FIELDS: &str = "stands in a line with fewer fields than the header has";
+pub const MISQUOTED: &str = "stands in a line in which a field goes on after its closing quote";
+pub const NO_RESULT: &str = "is a formula with no stored result; open the workbook in a spreadsheet, and save it";
 const BINARY: &str = "is binary data, not text";
 const NOT_UTF8: &str = "is not UTF-8 text";
 const EXCERPT_CHARS: usize = 80;
@@ -23,7 +27,8 @@ pub type Reason = &'static str;
 /// How to keep the values of `column` that are refused in these words, if a `VARCHAR` would take them.
 pub fn advice_to_keep(column: &str, refusal: &str) -> Option<String> {
     let lasting = [TOO_LARGE, NOT_UNICODE, SECOND_VALUE, NOT_UTF8, UNDECODABLE, CUT, MISMEASURED, AT_LIMIT, BINARY];
-    let is_no_text = lasting.iter().any(|reason| refusal.ends_with(reason));
+    let of_files = [TOO_MANY_FIELDS, TOO_FEW_FIELDS, MISQUOTED, NO_RESULT];
+    let is_no_text = lasting.iter().chain(&of_files).any(|reason| refusal.ends_with(reason));
     (!is_no_text).then(|| format!("to keep such values as they are, set types: {{ {column}: VARCHAR }}"))
 }
 
@@ -68,6 +73,21 @@ impl<'a> Cell<'a> {
             _ => String::from_utf8_lossy(start).into_owned(),
         };
         words::excerpt(&text, EXCERPT_CHARS)
+    }
+}
+
+/// Lends the cell that valid JSON stands for. A number keeps all its digits.
+pub fn with_json(json: &str, take: impl FnOnce(Cell<'_>)) {
+    match json.as_bytes() {
+        [b'n', ..] => take(Cell::Null),
+        [first @ (b't' | b'f'), ..] => take(Cell::Boolean(*first == b't')),
+        [b'{' | b'[', ..] => take(Cell::Json(json)),
+        [b'"', inner @ .., b'"'] if !inner.contains(&b'\\') => take(Cell::Text(&json[1..json.len() - 1])),
+        [b'"', ..] => match serde_json::from_str::<String>(json) {
+            Ok(text) => take(Cell::Text(&text)),
+            Err(_) => take(Cell::Unreadable(json.as_bytes(), NOT_UNICODE)),
+        },
+        _ => take(Cell::Number(json)),
     }
 }
 

@@ -132,9 +132,9 @@ mod holds {
     pub const JSON: u16 = 1 << 9;
 }
 
+/// The type that holds all the values so far.
 #[derive(Default)]
-pub struct AnyColumn {
-    values: StringBuilder,
+pub struct Inference {
     candidates: Option<u16>,
     size: DecimalSize,
     nested: bool,
@@ -144,7 +144,54 @@ fn when(condition: bool, types: u16) -> u16 {
     if condition { types } else { 0 }
 }
 
-impl AnyColumn {
+impl Inference {
+    /// `text` spells the cell, if that is a number or a text.
+    pub fn note(&mut self, cell: Cell<'_>, text: &str) {
+        self.nested |= matches!(cell, Cell::Json(_));
+        let types = match cell {
+            Cell::Null | Cell::Unreadable(..) => return,
+            Cell::Blob(_) => holds::BLOB,
+            Cell::Boolean(_) => holds::BOOLEAN | holds::JSON,
+            Cell::Integer(_) | Cell::Number(_) => self.note_number(text),
+            Cell::Real(_) => holds::DOUBLE,
+            Cell::Json(_) => holds::JSON,
+            _ if self.candidates == Some(0) => 0,
+            _ => temporal_types(text),
+        };
+        self.keep_to(types);
+    }
+
+    /// Notes `text` only if it is a date or a timestamp in ISO text, and says whether it is.
+    #[inline]
+    pub fn note_time(&mut self, text: &str) -> bool {
+        let types = if text.as_bytes().get(4) == Some(&b'-') { temporal_types(text) } else { 0 };
+        if types != 0 {
+            self.keep_to(types);
+        }
+        types != 0
+    }
+
+    fn keep_to(&mut self, types: u16) {
+        self.candidates = Some(self.candidates.unwrap_or(u16::MAX) & types);
+    }
+
+    pub fn final_type(&self) -> Option<ColumnType> {
+        let candidates = self.candidates?;
+        Some(match candidates & candidates.wrapping_neg() {
+            holds::BOOLEAN => ColumnType::Boolean,
+            holds::BIGINT => ColumnType::BIGINT,
+            holds::DECIMAL => self.size.decimal(),
+            holds::DOUBLE => ColumnType::Double,
+            holds::BLOB => ColumnType::Blob,
+            holds::DATE => ColumnType::Date,
+            holds::TIMESTAMP => ColumnType::Timestamp,
+            holds::TIMESTAMP_NS => ColumnType::TimestampNs,
+            holds::TIMESTAMPTZ => ColumnType::TimestampTz,
+            holds::JSON if self.nested => ColumnType::Json,
+            _ => ColumnType::Text,
+        })
+    }
+
     fn note_number(&mut self, text: &str) -> u16 {
         let size = Written::parse(text).ok().and_then(|number| self.size.with(number));
         self.size = size.unwrap_or(self.size);
@@ -177,32 +224,29 @@ fn temporal_types(text: &str) -> u16 {
     }
 }
 
+#[derive(Default)]
+pub struct AnyColumn {
+    values: StringBuilder,
+    inference: Inference,
+}
+
 impl Builder for AnyColumn {
     fn push(&mut self, cell: Cell<'_>) -> Result<(), Reason> {
-        let types = if let Cell::Blob(bytes) = cell {
+        if let Cell::Blob(bytes) = cell {
             for byte in bytes {
                 write!(self.values, "\\x{byte:02X}").map_err(|_| "cannot be written as text")?;
             }
             self.values.append_value("");
-            holds::BLOB
-        } else {
-            let text = cell::text(cell)?;
-            // As text it would fit, but then the whole column would stop being JSON.
-            if matches!(cell, Cell::Json(_)) && column::has_lone_surrogate(&text) {
-                return Err("has half of a character, which a JSON column cannot hold");
-            }
-            self.values.append_value(&text);
-            self.nested |= matches!(cell, Cell::Json(_));
-            match cell {
-                Cell::Boolean(_) => holds::BOOLEAN | holds::JSON,
-                Cell::Integer(_) | Cell::Number(_) => self.note_number(&text),
-                Cell::Real(_) => holds::DOUBLE,
-                Cell::Json(_) => holds::JSON,
-                _ if self.candidates == Some(0) => 0,
-                _ => temporal_types(&text),
-            }
-        };
-        self.candidates = Some(self.candidates.unwrap_or(u16::MAX) & types);
+            self.inference.note(cell, "");
+            return Ok(());
+        }
+        let text = cell::text(cell)?;
+        // As text it would fit, but then the whole column would stop being JSON.
+        if matches!(cell, Cell::Json(_)) && column::has_lone_surrogate(&text) {
+            return Err("has half of a character, which a JSON column cannot hold");
+        }
+        self.values.append_value(&text);
+        self.inference.note(cell, &text);
         Ok(())
     }
 
@@ -215,19 +259,6 @@ impl Builder for AnyColumn {
     }
 
     fn final_type(&self) -> Option<ColumnType> {
-        let candidates = self.candidates?;
-        Some(match candidates & candidates.wrapping_neg() {
-            holds::BOOLEAN => ColumnType::Boolean,
-            holds::BIGINT => ColumnType::BIGINT,
-            holds::DECIMAL => self.size.decimal(),
-            holds::DOUBLE => ColumnType::Double,
-            holds::BLOB => ColumnType::Blob,
-            holds::DATE => ColumnType::Date,
-            holds::TIMESTAMP => ColumnType::Timestamp,
-            holds::TIMESTAMP_NS => ColumnType::TimestampNs,
-            holds::TIMESTAMPTZ => ColumnType::TimestampTz,
-            holds::JSON if self.nested => ColumnType::Json,
-            _ => ColumnType::Text,
-        })
+        self.inference.final_type()
     }
 }

@@ -17,8 +17,11 @@ use arrow::datatypes::{Field, Schema};
 use arrow::record_batch::RecordBatch;
 use serde_json::value::RawValue;
 
-pub use cell::{AT_LIMIT, CUT, Cell, LARGEST_VALUE, MISMEASURED, Reason, TOO_LARGE, UNDECODABLE, advice_to_keep};
-pub use infer::type_of_numbers;
+pub use cell::{
+    AT_LIMIT, CUT, Cell, LARGEST_VALUE, MISMEASURED, MISQUOTED, NO_RESULT, Reason, SECOND_VALUE, TOO_FEW_FIELDS,
+    TOO_LARGE, TOO_MANY_FIELDS, UNDECODABLE, advice_to_keep, with_json,
+};
+pub use infer::{Inference, type_of_numbers};
 pub use numbered_time::{TIME_SCALES, time_of_number};
 pub use value::only_value;
 
@@ -108,21 +111,16 @@ impl Converter {
         }
     }
 
-    /// Like [`Self::push`], for a JSON value. A number keeps all its digits.
+    /// Like [`Self::push`], for a JSON value.
     pub fn push_json(&mut self, column: usize, json: &RawValue) {
-        let json = json.get();
-        match json.as_bytes() {
-            [b'n', ..] => self.push(column, Cell::Null),
-            [first @ (b't' | b'f'), ..] => self.push(column, Cell::Boolean(*first == b't')),
-            [b'{' | b'[', ..] => self.push(column, Cell::Json(json)),
-            [b'"', inner @ .., b'"'] if !inner.contains(&b'\\') => {
-                self.push(column, Cell::Text(&json[1..json.len() - 1]));
-            }
-            [b'"', ..] => match serde_json::from_str::<String>(json) {
-                Ok(text) => self.push(column, Cell::Text(&text)),
-                Err(_) => self.push(column, Cell::Unreadable(json.as_bytes(), cell::NOT_UNICODE)),
-            },
-            _ => self.push(column, Cell::Number(json)),
+        with_json(json.get(), |cell| self.push(column, cell));
+    }
+
+    /// Says in the current row's problem, if it has one, where that row is.
+    #[inline]
+    pub fn locate_problem(&mut self, place: impl FnOnce() -> String) {
+        if let Some(problem) = self.open_problems.get_mut(&self.rows) {
+            problem.reason = format!("in {}, {}", place(), problem.reason);
         }
     }
 

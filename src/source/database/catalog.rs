@@ -35,6 +35,14 @@ pub struct Keys {
     pub known: bool,
 }
 
+impl Keys {
+    /// Whether `key` takes in the primary key or a unique one.
+    pub fn promise(&self, key: &[&str]) -> bool {
+        let is_in_key = |column: &String| key.iter().any(|name| name.eq_ignore_ascii_case(column));
+        self.unique.iter().chain([&self.primary]).any(|unique| !unique.is_empty() && unique.iter().all(is_in_key))
+    }
+}
+
 impl From<ListedTable> for CatalogTable {
     fn from(listed: ListedTable) -> Self {
         let is_plain = |name: &str| name.chars().all(|c| c.is_alphanumeric() || c == '_');
@@ -73,11 +81,7 @@ impl Catalog {
 
     /// Whether two rows have the same values in `key`.
     pub fn repeats(&mut self, relation: &Relation, variables: &Variables, key: &[&str]) -> Result<bool> {
-        let rows = self.0.rows(relation, variables)?;
-        let Connection { session, dialect } = self.0.connection()?;
-        let key: Vec<String> = key.iter().map(|name| rows.reference(&**dialect, name)).collect();
-        let sql = format!("{} GROUP BY {} HAVING COUNT(*) > 1 LIMIT 1", rows.select("1", &[]), key.join(", "));
-        Ok(!session.ask(&sql)?.is_empty())
+        self.0.repeats(relation, variables, key)
     }
 
     pub fn has_nulls(&mut self, relation: &Relation, variables: &Variables, column: &str) -> Result<bool> {
@@ -101,9 +105,48 @@ impl Catalog {
         Ok(nulls > 0)
     }
 
+    /// Whether the table has at least this many. False if the source will not count them.
+    pub fn has_rows(&mut self, table: &str, least: u64) -> Result<bool> {
+        let connection = self.0.connection()?;
+        let (table, count) = (connection.table(table)?.0.sql, connection.dialect.count_of_rows());
+        let counted = match connection.dialect.profile().takes_limit {
+            true => format!("(SELECT 1 AS one FROM {table} LIMIT {least}) q"),
+            false => table,
+        };
+        let rows = connection.session.attempt(&format!("SELECT {count} FROM {counted}"))?;
+        Ok(rows.first().and_then(|row| row.number::<u64>(0)).is_some_and(|rows| rows >= least))
+    }
+
+    /// At most `most` of a column's values, as text that is empty for NULL.
+    pub fn distinct(&mut self, table: &str, column: &str, most: usize) -> Result<Vec<String>> {
+        let rows = self.0.rows(&Relation::Table { name: table.to_owned(), filter: None }, &Variables::new())?;
+        let Connection { session, dialect } = self.0.connection()?;
+        let sql = rows.select(&format!("DISTINCT {}", rows.reference(&**dialect, column)), &[]);
+        Ok(session.ask_at_most(&sql, most)?.rows.iter().map(|row| row.text(0).to_owned()).collect())
+    }
+
+    /// A column's lowest and highest value as text, or none if the source will not tell.
+    pub fn extremes(&mut self, table: &str, column: &str) -> Result<Vec<String>> {
+        let rows = self.0.rows(&Relation::Table { name: table.to_owned(), filter: None }, &Variables::new())?;
+        let Connection { session, dialect } = self.0.connection()?;
+        let column = rows.reference(&**dialect, column);
+        let answer = session.attempt(&rows.select(&format!("MIN({column}), MAX({column})"), &[]))?;
+        Ok(answer.iter().flat_map(|row| [0, 1].map(|place| row.text(place).to_owned())).collect())
+    }
+
     /// The same connection, for describing flows.
     pub fn reader(&mut self) -> &mut dyn Reader {
         &mut self.0
+    }
+}
+
+impl SqlReader {
+    pub(super) fn repeats(&mut self, relation: &Relation, variables: &Variables, key: &[&str]) -> Result<bool> {
+        let rows = self.rows(relation, variables)?;
+        let Connection { session, dialect } = self.connection()?;
+        let key: Vec<String> = key.iter().map(|name| rows.reference(&**dialect, name)).collect();
+        let sql = format!("{} GROUP BY {} HAVING COUNT(*) > 1", rows.select("1", &[]), key.join(", "));
+        Ok(!session.ask_at_most(&sql, 1)?.rows.is_empty())
     }
 }
 

@@ -31,6 +31,7 @@ impl Connection {
                 Ok(Self { session: Box::new(session), dialect: Box::new(dialect) })
             }),
             SourceKind::Http(_) => Err(Error::usage("it is an HTTP source, which has no tables and takes no SQL")),
+            SourceKind::Files(_) => Err(Error::usage("it is a folder of files, which has no tables and takes no SQL")),
         };
         cancel.check()?;
         opened
@@ -86,6 +87,7 @@ impl Connection {
             }
         }
         adopted?;
+        session.find_pulse(own.profile().pulses);
         Ok(Self { session: Box::new(session), dialect })
     }
 }

@@ -11,6 +11,7 @@ mod login;
 mod names;
 mod odbc;
 mod parallel_fetch;
+mod pool;
 mod probe;
 mod ranges;
 mod reader;
@@ -21,9 +22,10 @@ mod summaries;
 pub use catalog::{Catalog, CatalogTable, Keys};
 pub use driver_report::DriverReport;
 pub use odbc::run_worker;
-pub use probe::{Prober, Reading, dialect_of};
+pub use pool::{Pool, Terms};
+pub use probe::{ProbeTrial, Prober, Reading, dialect_of};
 pub use reader::SqlReader;
-pub use suggestion::{Suggestion, suggest};
+pub use suggestion::{DeleteFlag, Suggestion, delete_flag, suggest};
 
 #[cfg(test)]
 mod tests;

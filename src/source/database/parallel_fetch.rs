@@ -24,10 +24,7 @@ pub fn fetch(
     sink: Sink<'_>,
 ) -> Result<Summary> {
     let stop = Cancel::default();
-    let _hook = cancel.on_cancel({
-        let stop = stop.clone();
-        move || stop.cancel()
-    });
+    let _hook = cancel.pass_on_to(&stop);
     let outcome = std::thread::scope(|scope| {
         let (sender, messages) = mpsc::sync_channel(QUEUED_BATCHES);
         for (session, plan) in sessions.iter_mut().zip(plans) {

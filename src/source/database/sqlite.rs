@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
@@ -27,6 +27,8 @@ pub struct SqliteSession {
     connection: Connection,
     path: PathBuf,
     file_number: Option<u64>,
+    /// When the file was last written before it was opened.
+    written: Option<SystemTime>,
     timeout: Duration,
     cancel: Cancel,
     broken: bool,
@@ -47,12 +49,19 @@ impl SqliteSession {
                 .hint("check the source's `sqlite`; a relative path starts at the config file"));
         }
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let file_number = file_number(path);
+        let (file_number, written) = (file_number(path), last_written(path));
         let connection = Connection::open_with_flags(path, flags).map_err(failure)?;
         connection.busy_timeout(WATCH_EVERY).map_err(failure)?;
         connection.collation_needed(stand_in_for_collation).map_err(failure)?;
-        let mut session =
-            Self { connection, path: path.to_owned(), file_number, timeout, cancel: cancel.clone(), broken: false };
+        let mut session = Self {
+            connection,
+            path: path.to_owned(),
+            file_number,
+            written,
+            timeout,
+            cancel: cancel.clone(),
+            broken: false,
+        };
         session.ask("SELECT count(*) FROM sqlite_master").map_err(|error| error.context(path.display()))?;
         Ok(session)
     }
@@ -193,9 +202,26 @@ impl Session for SqliteSession {
         self.broken || self.cancel.is_cancelled() || file_number(&self.path) != self.file_number
     }
 
+    fn reset(&mut self) -> bool {
+        self.connection.is_autocommit()
+    }
+
+    fn has_pulse(&self) -> bool {
+        self.written.is_some()
+    }
+
+    /// Another file that is copied over this one may have the same change counter, and SQLite would keep its cache.
+    fn is_unchanged(&mut self) -> bool {
+        !self.is_broken() && last_written(&self.path) == self.written
+    }
+
     fn set_cancel(&mut self, cancel: &Cancel) {
         self.cancel = cancel.clone();
     }
+}
+
+fn last_written(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|file| file.modified()).ok()
 }
 
 /// SQLite wants a column's collation even to count rows, or to select from a view. The stand-in serves

@@ -8,6 +8,7 @@ mod literal;
 mod reads;
 mod rows;
 mod setup;
+mod snapshot;
 mod types;
 pub mod vendors;
 
@@ -18,6 +19,7 @@ pub use literal::{Edge, Literals, fill};
 pub use reads::{Reads, Select};
 pub use rows::{Rows, Table};
 pub use setup::{Profile, Setup};
+pub use snapshot::Snapshot;
 pub use types::Types;
 
 pub trait Dialect: Setup + Types + Literals + Reads + Catalog + figures::Figures {}

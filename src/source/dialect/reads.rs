@@ -2,6 +2,7 @@
 
 use super::hashing::Hasher;
 use super::rows::Rows;
+use super::snapshot::Snapshot;
 use super::types::Types;
 use crate::model::{Result, Value};
 use crate::source::Wanted;
@@ -23,6 +24,11 @@ pub trait Reads: Types {
         Ok(None)
     }
 
+    /// Holds the session to this moment of what the `statements` read. `None` if the database can't.
+    fn snapshot(&self, session: &mut dyn Session, _statements: &[String]) -> Result<Option<Snapshot>> {
+        Snapshot::by(session, self.profile().snapshot, None)
+    }
+
     /// How many connections the read could keep busy.
     fn useful_connections(&self, _session: &mut dyn Session, _select: &Select<'_>) -> Result<usize> {
         Ok(1)
@@ -31,7 +37,7 @@ pub trait Reads: Types {
     /// A plan for the first session, and for as many of the others, in order, as are to help.
     fn plans(&self, _sessions: &mut [&mut dyn Session], select: &Select<'_>) -> Result<Vec<FetchPlan>> {
         let mut plan = select.plain_plan();
-        plan.steps.splice(..0, self.profile().before_read.map(|sql| Step::Execute(sql.into())));
+        plan.steps.splice(..0, select.opening(self.profile().before_read));
         Ok(vec![plan])
     }
 }
@@ -48,6 +54,8 @@ pub struct Select<'a> {
     pub key: &'a [Wanted],
     /// No packed rows, and one connection.
     pub plain: bool,
+    /// The first session is held to it, so the read neither begins nor ends a transaction there.
+    pub snapshot: Option<Snapshot>,
 }
 
 impl<'a> Select<'a> {
@@ -64,11 +72,25 @@ impl<'a> Select<'a> {
                 (expression, Field { wanted: wanted.clone(), position, form, meets_variables: false })
             })
             .unzip();
-        Self { rows, fields, expressions, filters: vec![String::new()], scans: false, key: &[], plain: true }
+        Self {
+            rows,
+            fields,
+            expressions,
+            filters: vec![String::new()],
+            scans: false,
+            key: &[],
+            plain: true,
+            snapshot: None,
+        }
     }
 
     pub fn is_unfiltered(&self) -> bool {
         self.filters == [""]
+    }
+
+    /// The step that begins the read's transaction, unless it has one.
+    pub fn opening(&self, sql: Option<&str>) -> Option<Step> {
+        sql.filter(|_| self.snapshot.is_none()).map(|sql| Step::Execute(sql.into()))
     }
 
     pub fn plan(&self, steps: Vec<Step>, packed: bool) -> FetchPlan {

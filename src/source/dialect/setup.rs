@@ -22,6 +22,8 @@ pub struct Profile {
     pub foreign_options: Option<DriverOptions>,
     /// The same, if it differs when the source names an `encoding`.
     pub legacy_options: Option<DriverOptions>,
+    /// A subquery may end in `LIMIT`.
+    pub takes_limit: bool,
     /// A subquery's columns that have no alias must be named after it.
     pub lists_subquery_columns: bool,
     /// The driver's narrow text follows a locale, and loses what that lacks.
@@ -33,8 +35,13 @@ pub struct Profile {
     pub optional_setup: &'static [&'static str],
     /// The statement that opens a read's transaction.
     pub before_read: Option<&'static str>,
+    /// The statements that begin a transaction in which all reads see one moment.
+    pub snapshot: &'static [&'static str],
     /// Selects the time in UTC and on the wall, as text. Without it the local clock stands in.
     pub clock: Option<&'static str>,
+    /// Queries that show that a session is alive, and any settings that a function could change in it. The first that
+    /// the server takes must give the same before each reuse.
+    pub pulses: &'static [&'static str],
     /// Selects schema, name, and two flags: is a view, and is found by its name alone. Without it the driver is asked.
     pub tables: Option<&'static str>,
     /// The first day of the calendar.
@@ -62,13 +69,16 @@ impl Profile {
         options: &[],
         foreign_options: None,
         legacy_options: None,
+        takes_limit: false,
         lists_subquery_columns: false,
         needs_utf16: false,
         read_only: None,
         setup: &[],
         optional_setup: &[],
         before_read: None,
+        snapshot: &[],
         clock: None,
+        pulses: &["SELECT 1", "SELECT 1 FROM DUAL", "SELECT 1 FROM SYSIBM.SYSDUMMY1", "SELECT 1 FROM DUMMY"],
         tables: None,
         first_day: Date::constant(1, 1, 1),
         keeps_time_as_text: false,
@@ -103,6 +113,9 @@ pub trait Setup: Send + Sync {
     fn learn(&mut self, _session: &mut dyn Session, _table: &[String]) -> Result<bool> {
         Ok(false)
     }
+
+    /// Undoes [`Self::learn`], so that how a flow is read doesn't depend on the one before it.
+    fn forget(&mut self) {}
 
     /// Where settings must not outlive a transaction: the statements to start each with, of which the first
     /// that the server takes is used. `resets` says that no setting found in the session is the user's own.

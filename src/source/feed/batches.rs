@@ -42,8 +42,8 @@ pub fn header() -> Vec<Column> {
     HEADER.into_iter().map(|(name, ty)| Column { name: name.to_owned(), ty }).collect()
 }
 
-/// Takes a batch, and the slots that it has.
-pub type Sink<'s> = &'s mut dyn FnMut(RecordBatch, &[Slot]) -> Result<()>;
+/// Takes a batch, and the slots that it has. It gives the batch back with its problems as they may be told.
+pub type Sink<'s> = &'s mut dyn FnMut(RecordBatch, &[Slot]) -> Result<RecordBatch>;
 
 /// What to take from the events.
 pub struct Columns<'a> {
@@ -60,6 +60,8 @@ pub struct Columns<'a> {
 /// Holds a column's values of one shape. A column has several if its schema changed on the way.
 pub struct Slot {
     pub column: usize,
+    /// The column's, as the feed spells it.
+    pub name: String,
     pub shape: TypeSpec,
 }
 
@@ -181,7 +183,7 @@ impl<'a> Batches<'a> {
             return Ok(HEADER.len() + slot);
         }
         seen.slots.push(self.slots.len());
-        self.slots.push(Slot { column, shape: shape.clone() });
+        self.slots.push(Slot { column, name: seen.name.clone(), shape: shape.clone() });
         self.converter.add_column(&seen.name, shape)
     }
 
@@ -338,7 +340,7 @@ impl<'a> Batches<'a> {
         self.converter.push(FILE, Cell::Integer(line.file as i64));
         self.converter.push(LINE, Cell::Integer(line.number.cast_signed()));
         let Self { converter, columns, files, sink, slots, .. } = self;
-        converter.end_row(&mut |batch| sink(admit(batch, columns, files)?, slots))
+        converter.end_row(&mut |batch| admit(&sink(batch, slots)?, columns, files))
     }
 
     /// Also gives what is known of the columns' decimals.
@@ -346,7 +348,7 @@ impl<'a> Batches<'a> {
         let Self { converter, columns, files, sink, slots, seen, decimals, mut warnings, .. } = self;
         // A source table settles a guess.
         warnings.extend(decimals.warnings().filter(|_| columns.spellings.is_empty()));
-        let summary = converter.finish(&mut |batch| sink(admit(batch, columns, &files)?, &slots))?;
+        let summary = converter.finish(&mut |batch| admit(&sink(batch, &slots)?, columns, &files))?;
         let delivery = Delivery {
             columns: seen.into_iter().map(|seen| (seen.name, seen.wanted)).collect(),
             slots: slots.into_iter().zip(summary.types.into_iter().skip(HEADER.len())).collect(),
@@ -361,10 +363,10 @@ impl<'a> Batches<'a> {
 }
 
 /// Fails at a batch's first bad cell, unless bad lines are kept.
-fn admit(batch: RecordBatch, columns: &Columns<'_>, files: &HashMap<usize, String>) -> Result<RecordBatch> {
+fn admit(batch: &RecordBatch, columns: &Columns<'_>, files: &HashMap<usize, String>) -> Result<()> {
     let problems = batch.column(0).as_string::<i32>();
     let Some(row) = (0..problems.len()).find(|row| !columns.keeps_bad_lines && problems.is_valid(*row)) else {
-        return Ok(batch);
+        return Ok(());
     };
     let cell = |column: usize| batch.column(1 + column).as_primitive::<Int64Type>().value(row);
     let Problem { column, value, reason, .. } =

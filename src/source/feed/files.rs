@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 
 use super::places::Place;
 use crate::config::FeedFormat;
-use crate::model::{Cancel, Error, Result};
+use crate::model::{Cancel, Error, MaskKey, Result};
 
 /// How many bytes at each end of what was read go into its signature.
 const SIGNED: u64 = 4096;
@@ -29,6 +29,8 @@ pub struct Files<'a> {
     /// The highest position of earlier reads.
     pub highest: Option<&'a str>,
     pub memory: &'a Memory,
+    /// Set if the lines have masked columns, of which no unkeyed digest may be kept.
+    pub key: Option<&'a MaskKey>,
     pub cancel: &'a Cancel,
 }
 
@@ -103,7 +105,7 @@ pub fn read(feed: &Files<'_>, each: Each<'_>) -> Result<Passage> {
         feed.bookmarks.iter().map(|bookmark| (bookmark.path.as_str(), bookmark)).collect();
     for (index, (path, name)) in paths.iter().zip(&passage.names).enumerate() {
         feed.cancel.check()?;
-        let mut opened = FeedFile::open(path, name)?;
+        let mut opened = FeedFile::open(path, name, feed.key)?;
         let own = known.get(name.as_str()).copied();
         let mut start = opened.furthest(own.into_iter())?;
         if start.is_none() {
@@ -129,7 +131,7 @@ pub fn read(feed: &Files<'_>, each: Each<'_>) -> Result<Passage> {
 pub fn read_again(feed: &Files<'_>, each: Each<'_>) -> Result<()> {
     for (index, path) in matching(feed.pattern)?.iter().enumerate() {
         let name = path.strip_prefix(feed.base).unwrap_or(path).to_string_lossy();
-        let mut opened = FeedFile::open(path, &name)?;
+        let mut opened = FeedFile::open(path, &name, feed.key)?;
         opened.length = opened.furthest(feed.bookmarks.iter())?.map_or(0, |bookmark| bookmark.bytes);
         opened.read(feed, index, &mut Bookmark::default(), each)?;
     }
@@ -151,20 +153,22 @@ struct FeedFile<'a> {
     name: &'a str,
     file: File,
     length: u64,
+    key: Option<&'a MaskKey>,
 }
 
 fn unreadable(name: &str) -> impl Fn(io::Error) -> Error {
     move |error| Error::failed(format!("cannot read {name}: {error}"))
 }
 
-fn digest(bytes: &[u8]) -> String {
-    hex::encode(&Sha256::digest(bytes)[..8])
+fn digest(bytes: &[u8], key: Option<&MaskKey>) -> String {
+    let digest = hex::encode(&Sha256::digest(bytes)[..8]);
+    key.map(|key| key.key_digest(&digest)).unwrap_or(digest)
 }
 
 impl<'a> FeedFile<'a> {
-    fn open(path: &Path, name: &'a str) -> Result<Self> {
+    fn open(path: &Path, name: &'a str, key: Option<&'a MaskKey>) -> Result<Self> {
         let file = File::open(path).map_err(unreadable(name))?;
-        let mut opened = Self { name, length: file.metadata().map_err(unreadable(name))?.len(), file };
+        let mut opened = Self { name, length: file.metadata().map_err(unreadable(name))?.len(), file, key };
         let (kind, fix) = match opened.bytes(0, 2)?[..] {
             [0xFF, 0xFE] | [0xFE, 0xFF] => ("UTF-16 text", "save it as UTF-8"),
             [0x1F, 0x8B] => ("compressed", "unpack it, or leave it out of `files`"),
@@ -182,13 +186,13 @@ impl<'a> FeedFile<'a> {
 
     fn opening(&mut self) -> Result<String> {
         let start = self.bytes(0, SIGNED)?;
-        Ok(digest(start.split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default()))
+        Ok(digest(start.split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default(), self.key))
     }
 
     fn signature(&mut self, length: u64) -> Result<String> {
         let signed = length.min(SIGNED);
         let ends = [self.bytes(0, signed)?, self.bytes(length - signed, signed)?].concat();
-        Ok(self.opening()? + &digest(&ends))
+        Ok(self.opening()? + &digest(&ends, self.key))
     }
 
     /// The furthest of the `bookmarks` whose bytes the file starts with.

@@ -5,7 +5,7 @@ mod body;
 mod call;
 mod client;
 mod envelope;
-mod json;
+pub(super) mod json;
 mod no_rows;
 mod pages;
 mod pins;
@@ -58,8 +58,7 @@ impl Reader for Api {
     }
 
     fn clock(&mut self) -> Result<Clock> {
-        let instant = jiff::Timestamp::now();
-        Ok(Clock { instant, wall: jiff::tz::TimeZone::system().to_datetime(instant) })
+        Ok(Clock::here())
     }
 
     /// Only the request's variables narrow it: an API has no other way to take a filter.

@@ -5,6 +5,7 @@ use jiff::{Timestamp, civil};
 use serde::{Deserialize, Serialize};
 
 use super::findings::Findings;
+use super::inventory::Inventory;
 use super::visibility::Visibility;
 use crate::config::Relation;
 use crate::model::bloom::Bloom;
@@ -75,6 +76,19 @@ pub trait Reader: Send {
         Ok(None)
     }
 
+    /// Hands a folder what a flow's last load found in it, before that flow's other calls.
+    fn recall(&mut self, _earlier: Inventory) {}
+
+    /// What a folder has found since.
+    fn inventory(&self) -> Option<Inventory> {
+        None
+    }
+
+    /// The table's primary key, or an empty one, if `key` is not declared unique and two rows do share one.
+    fn key_instead_of(&mut self, _: &Relation, _: &Variables, _key: &[&str]) -> Result<Option<Vec<String>>> {
+        Ok(None)
+    }
+
     /// How the source tells code from quotes and comments, if it takes SQL.
     fn syntax(&self) -> Syntax {
         Syntax::STANDARD
@@ -83,6 +97,11 @@ pub trait Reader: Send {
     /// How a read spells the column's values as text.
     fn spelling(&mut self, _column: &SourceColumn) -> Result<Spelling> {
         Ok(Spelling::Plain)
+    }
+
+    /// Whether a column that is described as a date or a time can hold nothing else.
+    fn has_true_times(&self) -> bool {
+        false
     }
 
     /// Whether a read can see rows written after it began, as one in pages does.
@@ -111,6 +130,8 @@ impl SourceColumn {
     pub const WITH_SRID: &str = " with srid";
     /// Ends the native name of a type that comes as text, and as its bytes if the name starts with `serialized` instead.
     pub const OR_SERIALIZED: &str = " or serialized";
+    /// The native name of a column whose type the values of files decide.
+    pub const IN_FILES: &str = "in files";
     const COMPUTED: &str = "mirrorpond";
 
     /// What a read may select beside its columns, from a source that makes [`Digest::Rows`] of them.
@@ -163,6 +184,14 @@ pub struct Clock {
     pub instant: Timestamp,
     /// What the source's own applications would write into a column with no zone.
     pub wall: civil::DateTime,
+}
+
+impl Clock {
+    /// This machine's.
+    pub fn here() -> Self {
+        let instant = Timestamp::now();
+        Self { instant, wall: jiff::tz::TimeZone::system().to_datetime(instant) }
+    }
 }
 
 pub struct Read<'a> {

@@ -7,7 +7,7 @@ use crate::warehouse::{FlowState, FlowTable, Observations, is_reserved_column};
 
 const OBSERVATION: &str = "constants";
 
-fn stored(observations: &Observations) -> Vec<Constant> {
+pub fn stored(observations: &Observations) -> Vec<Constant> {
     observations.get(OBSERVATION).unwrap_or_default()
 }
 
@@ -92,7 +92,7 @@ fn set(
     was_constant: bool,
 ) -> Result<()> {
     let Constant { name, ty, text } = constant;
-    let ty = match table.column(name).map(|column| column.ty.clone()) {
+    let ty = match table.column(name).cloned() {
         None => table.add_column(Column { name: name.clone(), ty: ty.clone() }).map(|()| ty.clone())?,
         Some(_) if !was_constant && let Some(value) = table.value_other_than(constant)? => {
             return Err(clash(name).hint(format!(
@@ -100,9 +100,9 @@ fn set(
                 run.purge_command(&run.flow.name, &run.flow.into)
             )));
         }
-        Some(_) if !others.use_column(table, name)? => ty.clone(),
-        Some(stored) if table.can_hold(&stored, constant)? => stored,
-        Some(stored) => match others.reader_of(name) {
+        Some(stored) if !others.use_column(table, name)? && !table.history_loses(&stored, ty)? => ty.clone(),
+        Some(Column { ty: stored, .. }) if table.can_hold(&stored, constant)? => stored,
+        Some(Column { ty: stored, .. }) => match others.reader_of(name) {
             Some(other) => {
                 return Err(Error::failed(format!(
                     "the constant {name} is {text}, but {other} loads that column as {stored}"

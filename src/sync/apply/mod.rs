@@ -1,8 +1,12 @@
 //! Changing a flow's table and its bookkeeping. Nothing here reads a source.
 
 pub mod columns;
-mod constants;
+pub mod constants;
+pub mod copies;
+mod erasures;
 pub mod feed;
+mod history;
+pub mod masks;
 mod ownership;
 mod row_security;
 pub mod twins;

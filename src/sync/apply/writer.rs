@@ -1,7 +1,7 @@
 //! The writer of one flow's table during a run.
 
 use super::row_security::RowSecurity;
-use super::{constants, ownership};
+use super::{constants, erasures, history, masks, ownership};
 use crate::config::{Flow, Origin};
 use crate::model::words::{count, excerpt, sample};
 use crate::model::{Error, Mode, Result, Status, TableName};
@@ -30,15 +30,19 @@ pub struct TableWriter<'a> {
     pub revised: bool,
     /// A row that the read missed was found by its key, and stays live.
     pub found_missed: bool,
-    /// Those of all flows.
+    /// The run has seen that the flow has no rejects, and has added none.
+    pub lacks_rejects: bool,
+    /// See [`ownership::states_around`].
     pub states: Vec<FlowState>,
     /// A column of the key took a type under which two keys may be one.
     pub(super) key_retyped: bool,
+    /// The columns that have just lost their mask, in lower case.
+    pub(super) unmasked: Vec<String>,
 }
 
 impl<'a> TableWriter<'a> {
     pub fn open(run: &'a Run<'a>) -> Result<Self> {
-        let (flow, states) = (run.flow, ownership::settle(run)?);
+        let (flow, states) = (run.flow, masks::convert(run, ownership::settle(run)?)?);
         let mut table = FlowTable::open(run.tx, &flow.into, &flow.name, run.context.run)?;
         // A state whose table was dropped by hand describes nothing.
         let state = states.iter().find(|state| table.exists() && state.flow == flow.name && state.table == flow.into);
@@ -52,7 +56,10 @@ impl<'a> TableWriter<'a> {
             state.fingerprint = "moved back".to_owned();
         }
         let mut observations = state.as_ref().map(|state| state.observations.clone()).unwrap_or_default();
-        let revised = constants::settle(run, &mut table, &states, &mut observations)?;
+        history::settle(run, &table)?;
+        erasures::settle(run, &states, &mut observations)?;
+        let masks = masks::settle(run, &table, &states, state.as_mut(), &mut observations)?;
+        let revised = constants::settle(run, &mut table, &states, &mut observations)? || masks.added;
         let (baseline, follows_source) = (Baseline::default(), false);
         Ok(Self {
             run,
@@ -65,8 +72,10 @@ impl<'a> TableWriter<'a> {
             follows_source,
             revised,
             found_missed: false,
+            lacks_rejects: false,
             states,
             key_retyped: false,
+            unmasked: masks.removed,
         })
     }
 
@@ -104,9 +113,9 @@ impl<'a> TableWriter<'a> {
         Ok(())
     }
 
-    /// Takes the rows that were staged in its place as the table.
+    /// Takes the rows that were staged in its place as the table, and forgets any earlier one.
     pub fn found(&mut self, rows: &Rows<'_>) -> Result<()> {
-        self.table.columns.clone_from(&rows.columns);
+        self.table.found(rows)?;
         flow_state::forget_dropped(self.run.tx, &self.run.flow.into)?;
         flow_state::forget_bookkeeping(self.run.tx, &self.run.flow.name)
     }
@@ -190,8 +199,9 @@ impl<'a> TableWriter<'a> {
             run.warn("the source's row security has changed, so the login may not see all the rows that are stored");
         }
         self.row_security.store(&mut self.observations);
+        masks::note_key(run, &self.table, &mut self.observations);
         (state.last_run, state.observations) = (run.context.run, self.observations);
-        let rejected = rejects::count(&self.table)?;
+        let rejected = if self.lacks_rejects { 0 } else { rejects::count(&self.table)? };
         if rejected > 0 {
             // The first line passes for the cause of the status.
             let notes = run.outcome().message.take();

@@ -1,6 +1,6 @@
 //! Settings that are valid, and will still give a slow or wrong result.
 
-use crate::config::{Action, Feed, Flow, Load, Origin, Relation, Settings, Step, Write};
+use crate::config::{Feed, Flow, Load, Origin, Relation, Settings, Step, Write};
 use crate::model::sql::lexer::{self, Token};
 use crate::model::{Scope, Task};
 use crate::source::{Keys, feed};
@@ -14,12 +14,14 @@ const NARROWING: [&str; 7] = ["WHERE", "HAVING", "TOP", "LIMIT", "FETCH", "FIRST
 
 pub fn on_settings(settings: &Settings, flow: &Flow) -> Vec<String> {
     let mut warnings = Vec::new();
-    let name = &flow.name;
     let is_transform = matches!(flow.origin, Origin::Warehouse { .. });
     let misses_deletes =
         flow.load == Load::Incremental || flow.write == Write::Upsert && !matches!(flow.load, Load::Changes(_));
     if misses_deletes && !is_transform && !has_way_out(settings, flow) {
-        let mode = if flow.key.is_empty() { "full" } else { "sweep" };
+        let (name, mode) = match flow.key.is_empty() {
+            true => (flow.name.as_str(), "full"),
+            false => (flow.mirror_name().unwrap_or(&flow.name), "sweep"),
+        };
         warnings.push(format!(
             "nothing mirrors its deletes: a row deleted at the source will stay in {} for good\n  add a schedule with the step {{ flow: {name}, mode: {mode} }}",
             flow.into
@@ -68,8 +70,8 @@ pub fn on_settings(settings: &Settings, flow: &Flow) -> Vec<String> {
 /// Whether anything makes this flow's rows leave.
 fn has_way_out(settings: &Settings, flow: &Flow) -> bool {
     let window_replaces = !flow.states_write || matches!(flow.write, Write::Replace | Write::ReplaceWindow);
-    let mirrors = |step: &Step| match &step.action {
-        Action::Flow { task, .. } if step.flows.contains(&flow.name) => match task {
+    let mirrors = |step: &Step| match step.action.task() {
+        Some(task) if step.flows.contains(&flow.name) => match task {
             Task::Sweep { .. } | Task::Verify { repair: true, .. } | Task::Load { scope: Scope::Full, .. } => true,
             Task::Load { scope: Scope::Window(_), .. } => window_replaces,
             _ => false,
@@ -95,10 +97,7 @@ pub fn on_keys(flow: &Flow, layout: &Layout, keys: &Keys) -> Vec<String> {
     {
         warnings.push(format!("the cursor {cursor} may be NULL and its index leaves such rows out, so each run makes the source read the whole table\n  ask for an index on ({cursor}, 0), or for {cursor} to be NOT NULL"));
     }
-    let covered = |unique: &Vec<String>| {
-        unique.iter().all(|name| layout.key.iter().any(|field| field.source_name().eq_ignore_ascii_case(name)))
-    };
-    if !flow.key.is_empty() && !keys.primary.is_empty() && !covered(&keys.primary) && !keys.unique.iter().any(covered) {
+    if !flow.key.is_empty() && !keys.primary.is_empty() && !keys.promise(&layout.source_key()) {
         warnings.push(format!(
             "the source does not promise that the key is unique; its primary key is {}\n  two rows with one key will become one, or fail the run",
             keys.primary.join(", ")

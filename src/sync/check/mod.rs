@@ -20,19 +20,21 @@ use super::plan::watermark::{check_cursor, check_tiebreaker};
 use super::plan::{Field, Layout, ReadRange};
 use super::read::Extractor;
 use super::run::{Attempt, Context, Run};
-use crate::config::{Flow, Load, Origin, Relation, Settings, SourceKind};
+use crate::config::{Flow, Load, Origin, Relation, Role, Settings, SourceKind};
 use crate::model::digest::Digest;
 use crate::model::words::count;
 use crate::model::{
     Cancel, Column, ColumnType, Error, Mode, Outcome, Period, Result, Scope, TableName, Task, TypeSpec,
 };
-use crate::source::{Catalog, DriverReport, Sources};
+use crate::source::{Catalog, DriverReport, Sources, require_folder};
+use crate::warehouse::journal::Journal;
+use crate::warehouse::query::Query;
 use crate::warehouse::{Access, Warehouse};
 
 /// What was found of one source, flow or added schedule.
 #[derive(Serialize)]
 pub struct Finding {
-    /// `source`, `mirror`, `flow` or `schedule`.
+    /// `source`, `mirror`, `flow`, `check` or `schedule`.
     pub kind: &'static str,
     pub name: String,
     pub summary: String,
@@ -42,11 +44,18 @@ pub struct Finding {
     pub odbc: Option<DriverReport>,
 }
 
-pub fn check(settings: &Settings, cancel: &Cancel, report: &mut dyn FnMut(Finding)) -> Result<()> {
+/// `journals` are the tables beside the flows' that a check may read.
+pub fn check(
+    settings: &Settings,
+    journals: Vec<Journal>,
+    cancel: &Cancel,
+    report: &mut dyn FnMut(Finding),
+) -> Result<()> {
     let folder =
         tempfile::tempdir().map_err(|error| Error::failed(format!("cannot make a temporary folder: {error}")))?;
     let warehouse =
         Warehouse::open(&Settings { data_dir: folder.path().to_owned(), ..settings.clone() }, Access::Write)?;
+    warehouse.show_journals(journals);
     let sources = Sources::default();
     let mut tell = |kind, name: &str, result: Result<String>, warnings: Vec<String>, odbc| {
         let redact = |text: &str| settings.redactor.redact(text);
@@ -66,6 +75,7 @@ pub fn check(settings: &Settings, cancel: &Cancel, report: &mut dyn FnMut(Findin
     for (name, source) in &settings.sources {
         let result = match &source.kind {
             SourceKind::Http(_) => Ok("HTTP, tried by its flows".to_owned()),
+            SourceKind::Files(folder) => require_folder(folder).map(|()| "a folder, tried by its flows".to_owned()),
             // The catalog's connection must not take the only place from the flow's.
             _ => Sources::default()
                 .catalog(source, cancel)
@@ -84,7 +94,8 @@ pub fn check(settings: &Settings, cancel: &Cancel, report: &mut dyn FnMut(Findin
         tell("source", name, result, Vec::new(), odbc)?;
     }
 
-    let context = Context { settings, warehouse: &warehouse, sources: &sources, run: 1, cancel, progress: &|_| {} };
+    let context =
+        Context { settings, warehouse: &warehouse, sources: &sources, run: 1, cancel, progress: &|_| {}, group: None };
     // Views whose columns are not all known, so that SQL over them cannot be judged.
     let mut unknown: Vec<&TableName> = Vec::new();
     for flow in settings.flows.values() {
@@ -92,8 +103,12 @@ pub fn check(settings: &Settings, cancel: &Cancel, report: &mut dyn FnMut(Findin
         let mut try_flow = |catalog| {
             let (task, outcome) =
                 (Task::Load { scope: Scope::Full, force: false, dry_run: false }, Outcome::new(Mode::Full));
-            let work = |attempt: Attempt<'_>| make_empty_table(&Run::new(attempt, flow), catalog, &mut warnings);
-            in_transaction(&context, &task, &outcome.into(), work).map(Some)
+            let (context, task, outcomes) = (&context, &task, [outcome.into()]);
+            let made = in_transaction(context, task, &outcomes, |tx| {
+                let attempt = Attempt { context, task, tx, outcome: &outcomes[0] };
+                make_empty_table(&Run::new(attempt, flow), catalog, &mut warnings)
+            });
+            made.map(Some)
         };
         let result = match &flow.origin {
             _ if let Some(fault) = &flow.fault => Err(fault.clone()),
@@ -113,6 +128,14 @@ pub fn check(settings: &Settings, cancel: &Cancel, report: &mut dyn FnMut(Findin
             warnings,
             None,
         )?;
+    }
+    for (name, sql) in &settings.checks {
+        let result = match settings.views_read(sql).iter().find(|view| unknown.contains(view)) {
+            Some(view) => Ok(format!("not tried, since the columns of {view} are not yet known")),
+            None => (warehouse.describe(Query { sql, cancel, time_limit: None, setup: None, role: Role::Admin }))
+                .map(|columns| format!("a query of {}", count(columns.len() as u64, "column"))),
+        };
+        tell("check", name, result, Vec::new(), None)?;
     }
     Ok(())
 }

@@ -6,12 +6,13 @@ use arrow::datatypes::DataType;
 use arrow::util::display::array_value_to_string;
 use serde::Serialize;
 
-use crate::config::{Flow, Origin, Settings};
+use crate::config::{Flow, Mask, Origin, Settings};
 use crate::model::template::BUILT_IN;
 use crate::model::words::excerpt;
 use crate::model::{Cancel, ColumnType, Error, ErrorKind, Result, Value};
 use crate::source::{Filter, Problem, Read, Sources};
 use crate::sync::plan::{Field, Layout, range, wanted};
+use crate::sync::stage::without_values;
 
 const MOST_CHARACTERS: usize = 1_000;
 
@@ -45,7 +46,7 @@ pub fn preview(settings: &Settings, flow: &Flow, limit: usize, cancel: &Cancel) 
     let mut preview =
         Preview { columns: layout.fields.iter().map(|field| field.name.clone()).collect(), ..Preview::default() };
     let ended = reader.read(&read, &mut |batch| {
-        let batch = batch.slice(0, batch.num_rows().min(limit - preview.rows.len()));
+        let batch = without_values(flow, &batch.slice(0, batch.num_rows().min(limit - preview.rows.len())), &[])?;
         let discovered = batch.schema_ref().fields().iter().skip(1 + preview.columns.len());
         preview.columns.extend(discovered.map(|field| field.name().clone()));
         let problems =
@@ -53,15 +54,25 @@ pub fn preview(settings: &Settings, flow: &Flow, limit: usize, cancel: &Cancel) 
         preview.problems.extend(
             problems.map(|Problem { column, value, reason, .. }| format!("the value {value} of {column} {reason}")),
         );
+        let names = layout
+            .fields
+            .iter()
+            .map(Field::source_name)
+            .chain(preview.columns[layout.fields.len()..].iter().map(String::as_str));
+        let masked: Vec<bool> = names.map(|name| flow.mask_of(name).is_some()).collect();
         for row in 0..batch.num_rows() {
-            preview.rows.push(batch.columns()[1..].iter().map(|column| text(column, row)).collect::<Result<_>>()?);
+            let cell = |(column, is_masked): (&ArrayRef, &bool)| match is_masked {
+                true => Ok(column.is_valid(row).then(|| Mask::HIDDEN.to_owned())),
+                false => text(column, row),
+            };
+            preview.rows.push(batch.columns()[1..].iter().zip(&masked).map(cell).collect::<Result<_>>()?);
         }
         if preview.rows.len() < limit { Ok(()) } else { Err(Error::cancelled()) }
     });
     cancel.check()?;
     preview.rows.iter_mut().for_each(|row| row.resize(preview.columns.len(), None));
     match ended {
-        Err(error) if error.kind != ErrorKind::Cancelled => Err(error),
+        Err(error) if error.kind != ErrorKind::Cancelled => Err(layout.hiding_values(flow, error)),
         _ => Ok(preview),
     }
 }

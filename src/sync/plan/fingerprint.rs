@@ -4,7 +4,7 @@ use sha2::{Digest, Sha256};
 
 use super::layout::Layout;
 use crate::config::{Feed, Flow, Load, Origin, Paging, Relation, Selection, Settings, Write};
-use crate::model::TypeSpec;
+use crate::model::{ColumnType, TypeSpec};
 use crate::source::SourceColumn;
 
 /// A hash of all that decides which rows and columns the flow holds. The values that `configure`
@@ -27,12 +27,23 @@ pub fn fingerprint(settings: &Settings, flow: &Flow, layout: &Layout) -> String 
         _ => serde_json::Value::Null,
     };
     let columns = sorted(layout.fields.iter().map(|field| match &field.wanted.shape {
+        // Its type follows its values, and a wider one changes no row.
+        _ if field.wanted.column.native == SourceColumn::IN_FILES && !field.forced => field.name.to_lowercase(),
+        // Its mask is of its text, which follows the zone.
+        shape
+            if shape.fixed_type() == Some(&ColumnType::TimestampTz) && flow.mask_of(field.source_name()).is_some() =>
+        {
+            let format = shape.format().map(ToString::to_string).unwrap_or_default();
+            format!("{} {format} in {}", field.name.to_lowercase(), settings.timezone.iana_name().unwrap_or_default())
+        }
         // Rows that were stored without their SRID must be read again.
         TypeSpec::Fixed(ty) if field.wanted.column.native.ends_with(SourceColumn::WITH_SRID) => {
             format!("{} {ty} with srid", field.name.to_lowercase())
         }
         TypeSpec::Fixed(ty) => format!("{} {ty}", field.name.to_lowercase()),
         TypeSpec::Formatted(format) => format!("{} {format}", field.name.to_lowercase()),
+        // Its mask is of the text that arrives, and a stored value may have been spelled otherwise.
+        _ if flow.mask_of(field.source_name()).is_some() => format!("{} masked", field.name.to_lowercase()),
         // As it was spelled when such a column could have no other type.
         TypeSpec::FineTimestamp { .. } => format!("{} TIMESTAMP_NS", field.name.to_lowercase()),
         _ => field.name.to_lowercase(),
@@ -71,6 +82,9 @@ pub fn relation_facts(relation: &Relation) -> serde_json::Value {
     match relation {
         Relation::Table { name, filter } => serde_json::json!([name, filter]),
         Relation::Query(query) => serde_json::json!(query.trim()),
+        Relation::Files(set) => {
+            serde_json::json!([set.pattern, set.sheet, set.encoding.name(), set.decimal, set.header_row])
+        }
         Relation::Request(request) => {
             let paging = match &request.paging {
                 Paging::LinkHeader => String::new(),

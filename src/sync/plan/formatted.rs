@@ -14,6 +14,20 @@ fn formatted(layout: &Layout) -> impl Iterator<Item = (&'static str, &Field, &Ti
         .filter_map(|(name, field)| Some((name, field.as_ref()?, field.as_ref()?.wanted.shape.format()?)))
 }
 
+/// One branch may keep as a date what the others keep as text. That column is only converted to the format's type.
+pub fn spare_true_times(layout: &mut Layout) {
+    let Layout { fields, key, cursor, tiebreakers, window, .. } = layout;
+    for Field { wanted, .. } in fields.iter_mut().chain(key).chain(cursor).chain(tiebreakers).chain(window) {
+        let is_time = |ty: &ColumnType| ty.is_timestamp() || matches!(ty, ColumnType::Date | ColumnType::Time);
+        if let TypeSpec::Formatted(format) = &wanted.shape
+            && (wanted.column.shape.fixed_type().is_some_and(is_time)
+                || matches!(wanted.column.shape, TypeSpec::FineTimestamp { .. }))
+        {
+            wanted.shape = TypeSpec::Fixed(format.ty.clone());
+        }
+    }
+}
+
 /// Whether the source's SQL compares it as a number. `None` if it would not be compared as a time in either way.
 fn sorts_as_number(field: &Field, format: &TimeFormat) -> Option<bool> {
     match &field.wanted.column.shape {

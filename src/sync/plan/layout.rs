@@ -1,7 +1,7 @@
 //! Which of a source's columns a flow takes, and their names in the warehouse.
 
-use crate::config::{Flow, Selection};
-use crate::model::{Column, ColumnType, Error, Result, TypeSpec, find_name};
+use crate::config::{Flow, Selection, Settings};
+use crate::model::{Column, ColumnType, Error, MaskKey, Result, TypeSpec, find_name};
 use crate::source::{SourceColumn, Wanted, admit_column};
 use crate::warehouse::is_reserved_column;
 
@@ -67,8 +67,9 @@ impl Layout {
         let is_described = described.is_some();
         let columns = described.unwrap_or_else(|| named_in(flow));
         let names: Vec<&str> = columns.iter().map(|column| column.name.as_str()).collect();
-        let find =
-            |setting: &str, name: &str| find_name("column", name, &names).map_err(|error| error.context(setting));
+        let find = |setting: &str, name: &str| {
+            find_name("column", name, &names).map_err(|error| flow.say_where_to_set(setting, error.context(setting)))
+        };
         let find_all =
             |setting, names: &[String]| names.iter().map(|name| find(setting, name)).collect::<Result<Vec<_>>>();
 
@@ -88,6 +89,10 @@ impl Layout {
         }
         let types = flow.types.iter().filter(|(name, _)| !flow.does_without(name, &names));
         let types = types.map(|(name, ty)| Ok((find("types", name)?, ty))).collect::<Result<Vec<_>>>()?;
+
+        for (name, _) in flow.masks.iter().filter(|(name, _)| !flow.does_without(name, &names)) {
+            find("mask", name)?;
+        }
 
         let mut fields: Vec<Field> = Vec::new();
         for &i in &chosen {
@@ -140,6 +145,20 @@ impl Layout {
         known.iter().filter(move |name| self.discover_except.as_ref().is_some_and(|excluded| takes(name, excluded)))
     }
 
+    pub fn is_masked(&self, flow: &Flow) -> bool {
+        self.fields.iter().any(|field| flow.mask_of(field.source_name()).is_some())
+    }
+
+    /// The key under which the rows' hashes and the spool are encrypted, if they are.
+    pub fn mask_key<'s>(&self, settings: &'s Settings, flow: &Flow) -> Option<&'s MaskKey> {
+        settings.mask_key.as_ref().filter(|_| self.is_masked(flow))
+    }
+
+    /// An error that the source gave, as it may be told.
+    pub fn hiding_values(&self, flow: &Flow, error: Error) -> Error {
+        if self.is_masked(flow) { error.unquoted() } else { error }
+    }
+
     pub fn cursor_names(&self) -> Vec<String> {
         self.cursor.iter().chain(&self.tiebreakers).map(|field| field.name.clone()).collect()
     }
@@ -180,7 +199,7 @@ fn named_in(flow: &Flow) -> Vec<SourceColumn> {
         Selection::AllBut(_) => &[],
     };
     let mut columns: Vec<SourceColumn> = Vec::new();
-    let types = flow.types.iter().map(|(name, _)| name);
+    let (types, masks) = (flow.types.iter().map(|(name, _)| name), flow.masks.iter().map(|(name, _)| name));
     for name in only
         .iter()
         .chain(&flow.key)
@@ -188,6 +207,7 @@ fn named_in(flow: &Flow) -> Vec<SourceColumn> {
         .chain(&flow.tiebreakers)
         .chain(&flow.window_column)
         .chain(types)
+        .chain(masks)
     {
         if !columns.iter().any(|column| column.name.eq_ignore_ascii_case(name)) {
             columns.push(undeclared(name));
@@ -198,6 +218,11 @@ fn named_in(flow: &Flow) -> Vec<SourceColumn> {
 
 fn undeclared(name: &str) -> SourceColumn {
     SourceColumn { name: name.to_owned(), shape: TypeSpec::Any, native: String::new() }
+}
+
+/// A source's column's name in the warehouse, unless only case tells it from another.
+pub fn stored_name(name: &str) -> String {
+    free_name(name, |_| false)
 }
 
 /// DuckDB has no empty names and none that differ in case alone, and some names are the table's own.

@@ -3,10 +3,11 @@
 use indexmap::IndexMap;
 use serde_json::value::RawValue;
 
-use crate::config::{Flow, Settings};
+use crate::config::Flow;
 use crate::model::template::BUILT_IN;
-use crate::model::{Cancel, Error, Result, Value, Variables};
+use crate::model::{Error, Result, Value, Variables};
 use crate::os::run_command;
+use crate::sync::run::Context;
 
 const PREDICATE: &str = "DeletePredicate";
 
@@ -24,10 +25,12 @@ impl Configured {
     }
 }
 
-pub fn configure(settings: &Settings, flow: &Flow, cancel: &Cancel) -> Result<Configured> {
+pub fn configure(Context { settings, sources, cancel, .. }: &Context<'_>, flow: &Flow) -> Result<Configured> {
     let mut configured = match &flow.configure {
         Some(hook) => {
             run_command(&hook.command, &settings.dir, b"", &[("MIRRORPOND_FLOW", &flow.name)], hook.timeout, cancel)
+                // It may have put a new file in a source's place, which an open connection would not see.
+                .inspect(|_| sources.retire_connections())
                 .and_then(|printed| read(&printed))
                 .map_err(|error| error.context("configure"))?
         }

@@ -4,7 +4,7 @@ use super::extractor::{Extractor, describe};
 use crate::config::Relation;
 use crate::model::digest::Digest;
 use crate::model::summary::Buckets;
-use crate::model::{ColumnType, Result, find_name};
+use crate::model::{ColumnType, Error, Result, find_name};
 use crate::source::Filter;
 use crate::sync::plan::{Field, ReadRange, wanted};
 use crate::sync::stage::Staged;
@@ -53,9 +53,29 @@ impl<'a> Extractor<'a> {
         Ok(fields)
     }
 
+    /// Refuses a mirror's key that has ceased to be unique. A cursor would keep one row of each, and hide the others.
+    pub fn require_unique_key(&mut self) -> Result<()> {
+        let flow = self.run.flow;
+        if self.layout.cursor.is_none() || !flow.mirror.as_ref().is_some_and(|mirrored| mirrored.trusts_key) {
+            return Ok(());
+        }
+        let (variables, key) = (self.variables(&ReadRange::Everything)?, self.layout.source_key());
+        let Some(reader) = &mut self.reader else { return Ok(()) };
+        let Some(primary) = reader.key_instead_of(&self.relation, &variables, &key)? else { return Ok(()) };
+        let error = Error::failed(format!(
+            "the key ({}) is no longer unique at the source, so rows would overwrite each other",
+            key.join(", ")
+        ));
+        let fix = match primary.is_empty() {
+            true => "set `key` to the columns that tell the rows apart".to_owned(),
+            false => format!("its primary key is now ({0}): set key: [{0}]", primary.join(", ")),
+        };
+        Err(flow.say_where_to_set("key", error.hint(fix)))
+    }
+
     fn key_filter(&self, keys: &Rows<'_>) -> Result<Filter> {
         let count = keys.count()?;
-        let worth_it = count <= FEW_KEYS || (count <= MANY_KEYS && count * 20 <= self.stored);
+        let worth_it = count <= FEW_KEYS || (count <= MANY_KEYS && count * 20 <= self.stored()?);
         // Whether two floats are equal depends on who is asked.
         let exact = !keys.columns.iter().any(|column| matches!(column.ty, ColumnType::Float | ColumnType::Double));
         let asks = worth_it && exact && self.looks_up_keys();

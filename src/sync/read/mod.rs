@@ -5,6 +5,8 @@ mod extractor;
 mod feed;
 mod inputs;
 mod keys;
+mod link;
+mod query_file;
 mod resume;
 mod serialized;
 mod spooled;

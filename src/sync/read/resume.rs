@@ -16,8 +16,8 @@ use crate::model::{ColumnType, Error, ErrorKind, Result, TypeSpec};
 use crate::source::{Filter, Read, Summary, Wanted};
 use crate::sync::plan::narrowing::Extent;
 use crate::sync::plan::{Field, wanted};
-use crate::warehouse::Spool;
 use crate::warehouse::summaries::KeptRows;
+use crate::warehouse::{Encryption, Spool};
 
 /// So many kept rows are tried first. If more than one in eight differs, the rest is not worth asking for.
 const SAMPLE: u64 = 128;
@@ -50,9 +50,23 @@ impl<'a> Extractor<'a> {
             _ => None,
         };
         let (fields, key) = (wanted(&self.layout.fields), self.layout.key_names());
-        let subject = serde_json::json!([env!("CARGO_PKG_VERSION"), fingerprint, encoding, fields, key]);
-        if !self.run.task.is_dry() {
-            self.spool = Some(Spool::open(&settings.data_dir, &flow.name, &subject.to_string())?);
+        let mut subject =
+            serde_json::json!([env!("CARGO_PKG_VERSION"), fingerprint, encoding, fields, key]).to_string();
+        let encryption = self.layout.mask_key(settings, flow).map(|key| {
+            // A batch starts with its problems, which quote values, and may end with its rows' hashes.
+            let open = (1..).zip(&fields).filter(|(_, wanted)| flow.mask_of(&wanted.column.name).is_none());
+            Encryption { key: key.clone(), open: open.map(|(at, _)| at).collect() }
+        });
+        subject.extend(
+            encryption.iter().map(|Encryption { key, open }| serde_json::json!([key.check(), open]).to_string()),
+        );
+        // A spool has the rows as the source gave them.
+        let would_expose = self.run.erased.get().is_some() || (encryption.is_none() && self.layout.is_masked(flow));
+        // A group is tried again whole.
+        match would_expose || self.run.context.group.is_some() {
+            _ if self.run.task.is_dry() => {}
+            true => drop(Spool::discard(&settings.data_dir, &flow.name)?),
+            false => self.spool = Some(Spool::open(&settings.data_dir, &flow.name, &subject, encryption)?),
         }
         Ok(())
     }
@@ -105,7 +119,9 @@ impl<'a> Extractor<'a> {
         run.progress("resuming", 0, None);
         let position = |key: &Field| fields.iter().position(|field| field.name == key.name);
         let key: Vec<usize> = self.layout.key.iter().filter_map(position).collect();
-        let mut kept = KeptRows::new(run.tx, digest, &fields.iter().map(Field::fixed_type).collect::<Vec<_>>(), &key)?;
+        let types: Vec<_> = fields.iter().map(Field::fixed_type).collect();
+        let mut kept =
+            KeptRows::new(run.tx, digest, &types, &key, self.layout.mask_key(run.context.settings, run.flow))?;
         let fruitless = spool.replay(&mut |batch| match batch.num_columns() == 1 + fields.len() {
             true => kept.add(&batch),
             false => Err(Error::failed("the flow has taken up or dropped load: diff")),
@@ -138,7 +154,7 @@ impl<'a> Extractor<'a> {
     }
 
     fn read_rest(&mut self, spool: &mut Spool, kept: &mut KeptRows<'_>, digest: &Digest) -> Result<Summary> {
-        let (run, expected) = (self.run, Some(self.stored).filter(|rows| *rows > 0));
+        let (run, expected) = (self.run, Some(self.stored()?).filter(|rows| *rows > 0));
         let mut summary = Summary { types: vec![None; self.layout.fields.len()], ..Summary::default() };
         loop {
             let (before, filter) = (kept.count, &Filter::Besides { digest: digest.clone(), held: kept.places()? });

@@ -11,7 +11,7 @@ pub fn keep(column: &mut SourceColumn, flow: &Flow, table: &FlowTable<'_>) -> Re
     let Some(native) = column.native.strip_suffix(SourceColumn::OR_SERIALIZED) else { return Ok(()) };
     let forced =
         flow.types.iter().find(|(name, _)| name.eq_ignore_ascii_case(&column.name)).and_then(|(_, ty)| ty.fixed_type());
-    let stored = table.column(&column.name);
+    let stored = table.column(&column.name).filter(|_| flow.mask_of(&column.name).is_none());
     let is_hex = |value| matches!(value, Value::Text(text) if text.bytes().all(|byte| byte.is_ascii_hexdigit()));
     let ty = match stored {
         _ if forced.or(stored.map(|stored| &stored.ty)) == Some(&ColumnType::Blob) => ColumnType::Blob,

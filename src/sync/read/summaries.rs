@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use super::extractor::Extractor;
 use crate::model::digest::{Algorithm, Digest, KeyHash, Mix, PLACE_AND_HASH};
 use crate::model::summary::{Buckets, Grouping, Summaries};
-use crate::model::{Column, Result};
+use crate::model::{Column, Error, Result};
 use crate::source::{Filter, Read, Reader, SourceColumn, Summary, Wanted};
 use crate::sync::plan::narrowing::{Differing, Extent, Sides, narrow};
 use crate::sync::plan::{Field, ReadRange, wanted};
@@ -28,8 +28,9 @@ impl Sides for Comparison<'_, '_> {
     fn theirs(&mut self, grouping: &Grouping) -> Result<Option<Summaries>> {
         let answer = self.extractor.ask(self.digest, |reader, read| reader.summarise(read, self.digest, grouping))?;
         Ok(answer.and_then(|summaries| {
-            let failure = |why| format!("the source gave no summaries, so everything was read: {why}");
-            summaries.map_err(|why| self.extractor.run.warn(failure(why))).ok()
+            let Extractor { run, layout, .. } = &*self.extractor;
+            let why = summaries.map_err(|why| layout.hiding_values(run.flow, Error::failed(why)));
+            why.map_err(|why| run.warn(format!("the source gave no summaries, so everything was read: {why}"))).ok()
         }))
     }
 }
@@ -46,7 +47,8 @@ impl<'a> Extractor<'a> {
             &wanted(if matches!(digest, Digest::Keys { .. }) { &self.layout.key } else { &self.layout.fields });
         let read =
             Read { relation: &self.relation, variables, columns, filter: &Filter::All, key, discover_except: None };
-        self.reader.as_mut().map(|reader| question(&mut **reader, &read)).transpose()
+        let answer = self.reader.as_mut().map(|reader| question(&mut **reader, &read));
+        answer.transpose().map_err(|error| self.layout.hiding_values(self.run.flow, error))
     }
 
     /// Why the source cannot make `digest`, if it cannot, in words that follow "since".
@@ -84,7 +86,7 @@ impl<'a> Extractor<'a> {
 
     /// What a read of no rows would give, without asking the source.
     pub fn no_rows(&self, fields: &[Field]) -> Result<Staged<'a>> {
-        Stager::new(self.run, StagingTarget::Temporary, fields.to_vec()).finish(Summary::default())
+        Stager::new(self.run, StagingTarget::Temporary, fields.to_vec())?.finish(Summary::default())
     }
 
     /// Has `read` fetch each row's place and hash in the row's own statement. Fetched apart, a row that changed in

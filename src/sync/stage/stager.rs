@@ -4,14 +4,15 @@ use arrow::array::{Array, AsArray};
 use arrow::record_batch::RecordBatch;
 use arrow::util::display::array_value_to_string;
 
+use super::hiding;
 use super::staged::Staged;
 use crate::config::OnBadRow;
 use crate::model::words::number;
 use crate::model::{Column, Error, Result, TypeSpec, batch_bytes};
-use crate::source::{Problem, Summary, advice_to_keep};
+use crate::source::{Problem, Sink, Summary, advice_to_keep};
 use crate::sync::plan::layout::{Field, refuse_constant};
 use crate::sync::run::Run;
-use crate::warehouse::{Condition, Staging, StagingTarget};
+use crate::warehouse::{Condition, Screen, Staging, StagingTarget};
 
 pub struct Stager<'a> {
     run: &'a Run<'a>,
@@ -26,9 +27,29 @@ pub struct Stager<'a> {
 
 impl<'a> Stager<'a> {
     /// It sets bad rows apart.
-    pub fn new(run: &'a Run<'a>, target: StagingTarget<'_>, fields: Vec<Field>) -> Self {
-        let staging = Staging::new(run.tx, target, fields.iter().map(Field::staged).collect());
-        Self { run, staging, fields, refusing: None, expected: None, read: 0, bytes: 0 }
+    pub fn new(run: &'a Run<'a>, target: StagingTarget<'_>, fields: Vec<Field>) -> Result<Self> {
+        let mut screen = hiding::screen(run)?;
+        if let Some(screen) = &mut screen {
+            fields.iter().for_each(|field| screen.add(field.staged(), hiding::treatment(run.flow, field)));
+        }
+        let staging = Staging::new(run.tx, target, fields.iter().map(Field::staged).collect(), screen);
+        Ok(Self { run, staging, fields, refusing: None, expected: None, read: 0, bytes: 0 })
+    }
+
+    /// Names the fields that arrive with trailing spaces which the source's table does not give.
+    pub fn expect_padding(&mut self, names: &[String]) {
+        self.staging.screen.iter_mut().for_each(|screen| screen.padded = names.to_vec());
+    }
+
+    fn masks_any(&self) -> bool {
+        self.staging.screen.as_ref().is_some_and(Screen::masks_any)
+    }
+
+    /// Takes the batches that `read` gives to its sink. What the source says of a failure may quote a masked value.
+    pub fn take_all<T>(&mut self, read: impl FnOnce(Sink<'_>) -> Result<T>) -> Result<T> {
+        let mut is_refused = false;
+        let result = read(&mut |batch| self.take(batch).map(drop).inspect_err(|_| is_refused = true));
+        result.map_err(|error| if self.masks_any() && !is_refused { error.unquoted() } else { error })
     }
 
     /// Shows that the read has begun, with a guess at the rows to come.
@@ -42,9 +63,13 @@ impl<'a> Stager<'a> {
             Some(key.iter().filter_map(|key| self.fields.iter().position(|field| field.name == key.name)).collect());
     }
 
-    pub fn take(&mut self, batch: RecordBatch) -> Result<()> {
+    /// Gives the batch back with its problems as they were staged.
+    pub fn take(&mut self, mut batch: RecordBatch) -> Result<RecordBatch> {
         for column in batch.schema().fields().iter().skip(1 + self.fields.len()) {
             self.add_field(Field::discovered(column.name(), &self.fields))?;
+        }
+        if self.staging.screen.is_some() && batch.column(0).null_count() < batch.num_rows() {
+            batch = hiding::without_values(self.run.flow, &batch, &self.staging.erased_rows(&batch)?)?;
         }
         let problems = batch.column(0);
         if let Some(key) = &self.refusing
@@ -55,9 +80,9 @@ impl<'a> Stager<'a> {
         }
         self.read += batch.num_rows() as u64;
         self.bytes += batch_bytes(&batch) as u64;
-        self.staging.append(batch)?;
+        self.staging.append(batch.clone())?;
         self.run.progress("reading", self.read, self.expected);
-        Ok(())
+        Ok(batch)
     }
 
     /// Stages the rows of a transform's query that meet `condition`.
@@ -66,7 +91,8 @@ impl<'a> Stager<'a> {
             TypeSpec::Fixed(ty) => Column { name: field.source_name().to_owned(), ty: ty.clone() },
             _ => Column { name: field.source_name().to_owned(), ..field.staged() },
         };
-        self.read = self.staging.append_query(query, &self.fields.iter().map(given).collect::<Vec<_>>(), condition)?;
+        let read = self.staging.append_query(query, &self.fields.iter().map(given).collect::<Vec<_>>(), condition);
+        self.read = read.map_err(|error| if self.masks_any() { error.unquoted() } else { error })?;
         let types = self.fields.iter().map(|field| field.fixed_type().cloned()).collect();
         self.finish(Summary { types, ..Summary::default() })
     }
@@ -75,6 +101,9 @@ impl<'a> Stager<'a> {
     pub fn add_field(&mut self, field: Field) -> Result<()> {
         if !self.fields.iter().any(|other| other.name.eq_ignore_ascii_case(&field.name)) {
             refuse_constant(self.run.flow, &field.name)?;
+            if let Some(screen) = &mut self.staging.screen {
+                screen.add(field.staged(), hiding::treatment(self.run.flow, &field));
+            }
             self.staging.add_column(field.staged())?;
             self.fields.push(field);
         }
@@ -123,7 +152,11 @@ impl<'a> Stager<'a> {
         self.run.progress("publishing", self.read, Some(self.read));
         let (rows, bad, seen) = self.staging.finish()?;
         let mut types = summary.types.into_iter();
-        let fields = self.fields.into_iter().map(|field| (field, types.next().flatten())).collect();
+        let fields = self
+            .fields
+            .into_iter()
+            .map(|field| hiding::masked_with_type(self.run.flow, field, types.next().flatten()))
+            .collect();
         let (read, bytes, has_gaps) = (self.read, self.bytes, summary.gaps.is_some() || summary.shortfall.is_some());
         Ok(Staged {
             rows,

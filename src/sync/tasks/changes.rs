@@ -14,7 +14,7 @@ use crate::sync::plan::fingerprint::fingerprint;
 use crate::sync::plan::layout::Layout;
 use crate::sync::read::{Extractor, FeedReader};
 use crate::sync::run::Run;
-use crate::sync::stage::{Events, FeedProgress, Staged};
+use crate::sync::stage::{Events, FeedProgress, Staged, masked};
 use crate::warehouse::events::{self, Batch, Judged, Rules};
 use crate::warehouse::feed::{forget_positions_above, stamp};
 use crate::warehouse::{Condition, FlowState, Rows, rejects};
@@ -145,7 +145,8 @@ fn read<'a>(
         // A feed table may have fewer columns than the source table.
         let carried = staged.fields.iter().filter_map(|(field, _)| staged.rows.column(&field.name)).cloned();
         let others = source.layout.fields.iter().filter(|field| staged.rows.column(&field.name).is_none());
-        columns::require(writer, carried.chain(others.map(|field| field.staged())).collect())?;
+        let others: Vec<_> = others.map(|field| masked(writer.run.flow, field.clone()).staged()).collect();
+        columns::require(writer, carried.chain(others).collect())?;
 
         let floor = last.and_then(|state| state.snapshot_position.as_deref());
         if matches!(&events.progress, FeedProgress::Files { passage, .. } if passage.has_behind)

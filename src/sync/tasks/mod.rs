@@ -1,6 +1,7 @@
 //! What each command does to a flow. A task borrows the transaction, and never commits.
 
 mod changes;
+mod gone_files;
 mod load;
 mod purge;
 mod source_table;
@@ -17,7 +18,7 @@ use crate::model::{Error, ErrorKind, Result, Task};
 pub fn perform(attempt: Attempt<'_>, name: &str) -> Result<()> {
     let run = attempt.context.settings.flows.get(name).map(|flow| Run::new(attempt, flow));
     match (attempt.task, &run) {
-        (Task::Purge { older_than, table }, _) => purge::purge(attempt, name, *older_than, table.as_ref()),
+        (Task::Purge { what, table }, _) => purge::purge(attempt, name, what, table.as_ref()),
         (_, None) => Err(Error::usage(format!("the config has no flow named {name}"))),
         (_, Some(Run { flow: Flow { fault: Some(fault), .. }, .. })) => {
             Err(Error { kind: ErrorKind::Failed, ..fault.clone() })

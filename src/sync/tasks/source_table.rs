@@ -5,9 +5,9 @@ use crate::model::{Column, Result};
 use crate::source::reads_plainly;
 use crate::sync::apply::{TableWriter, columns};
 use crate::sync::compare::lacking;
-use crate::sync::plan::{Field, Layout, ReadRange};
+use crate::sync::plan::{Layout, ReadRange};
 use crate::sync::read::{Extractor, FeedReader};
-use crate::sync::stage::Staged;
+use crate::sync::stage::{Staged, masked};
 use crate::warehouse::{Rows, StagingTarget, UnchangedRowFilter, compare, feed, rejects};
 
 /// Connects, and gives the table the key that the flow has now.
@@ -38,7 +38,7 @@ pub fn read<'a>(writer: &TableWriter<'a>, extractor: &mut Extractor<'a>, range: 
     let is_keyed = writer.state.is_some() && !writer.table.key.is_empty() && !writer.key_changed();
     let mut filter = None;
     if *range == ReadRange::Everything && is_typed && is_keyed && extractor.reader.is_some() && !reads_plainly() {
-        let columns: Vec<Column> = fields.iter().map(Field::staged).collect();
+        let columns: Vec<Column> = fields.iter().map(|field| masked(writer.run.flow, field.clone()).staged()).collect();
         filter = UnchangedRowFilter::new(&writer.table, &columns, &extractor.layout.cursor_names())?;
     }
     extractor.rows(range, filter.as_ref().map_or(StagingTarget::Temporary, StagingTarget::Filtered))

@@ -1,7 +1,7 @@
 //! The sweep: ask the source which keys still exist, and soft-delete the rest.
 
-use super::source_table;
 use super::sweep_summaries::Narrowing;
+use super::{gone_files, source_table};
 use crate::config::{Flow, Load};
 use crate::model::words::count;
 use crate::model::{Counts, Error, Result};
@@ -22,6 +22,7 @@ pub fn sweep(run: &Run<'_>) -> Result<()> {
     };
     let mut extractor = source_table::open(&mut writer)?;
     writer.require_same_key()?;
+    extractor.require_unique_key()?;
     source_table::stamp(&mut writer, &mut extractor)?;
 
     let live = writer.table.count_live(&Condition::All)?;
@@ -40,7 +41,9 @@ pub fn sweep(run: &Run<'_>) -> Result<()> {
     run.add(Counts { read, ..Counts::default() });
     writer.baseline = Baseline { live, read_nothing: read == 0 };
     writer.compared_all = true;
+    run.erased.get().map(|erased| erased.note_listed(&listed.rows, listed.asked.as_ref())).transpose()?;
     columns::fit(&mut writer, &mut listed)?;
+    gone_files::note(&mut writer, &extractor, true);
     let candidates = absent(&listed, &writer.table, &Condition::All)?;
     let gone = recheck(&mut writer, &mut extractor, &candidates)?;
     writer.apply(&compare::soft_deletes(&gone, Why::Absent)?)?;

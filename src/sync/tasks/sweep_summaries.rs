@@ -37,13 +37,14 @@ impl Narrowing {
     ) -> Result<Option<(Staged<'a>, u64)>> {
         let (table, stored) = (&writer.table, writer.table.key_columns());
         let is_alike = extractor.layout.key.iter().zip(&stored).all(|(field, column)| is_spelled_as(field, &column.ty));
-        if self.pause > 0 || table.size < FEWEST_KEYS || !is_alike {
+        if self.pause > 0 || table.size()? < FEWEST_KEYS || !is_alike {
             return Ok(None);
         }
         let survey = KeySurvey::of(table)?;
         let digest = if survey.rows < FEWEST_KEYS { None } else { extractor.key_digest(&stored, &survey)? };
         let Some(digest @ Digest::Keys { hash, by_first_column }) = &digest else { return Ok(None) };
-        let ours = HashedKeys::expected(table, hash, *by_first_column)?;
+        let erased = writer.run.erased.get().map(|erased| erased.keys_at_source(table)).transpose()?;
+        let ours = HashedKeys::expected(table, erased.as_ref(), hash, *by_first_column)?;
         let (rows, row_bytes) = (survey.rows, COLUMN_BYTES * stored.len() as u64);
         let extent = Extent { rows, places_a_row: survey.places_a_row(), row_bytes, locates: digest.locates() };
         let Some(found) = extractor.differing(digest, &ours, extent)? else {

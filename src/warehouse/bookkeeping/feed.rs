@@ -1,6 +1,6 @@
 //! How far a feed has been read.
 
-use crate::model::{Result, quote_text};
+use crate::model::{MaskKey, Result, quote_text};
 use crate::warehouse::{FlowTable, Transaction};
 
 /// Ends a position that a read of the source table left, rather than an event. It is stored. With
@@ -16,8 +16,27 @@ pub fn stamp(highest: &str) -> String {
 type FileProgress = (String, u64, u64, String);
 
 pub fn file_progress(tx: &Transaction, flow: &str) -> Result<Vec<FileProgress>> {
-    let sql = format!("SELECT path, bytes, lines, signature FROM _mirrorpond.files WHERE flow = {}", quote_text(flow));
+    progress_of(tx, &quote_text(flow))
+}
+
+fn progress_of(tx: &Transaction, flow: &str) -> Result<Vec<FileProgress>> {
+    let sql = format!("SELECT path, bytes, lines, signature FROM _mirrorpond.files WHERE flow = {flow}");
     tx.select(&sql, |row| row.try_into())
+}
+
+/// Makes the two digests of each signature the keyed ones that a masked flow has.
+pub fn key_signatures(table: &FlowTable<'_>, key: &MaskKey) -> Result<()> {
+    let mut files = progress_of(table.tx, &table.flow)?;
+    for (.., signature) in files.iter_mut().filter(|(.., signature)| !signature.is_empty()) {
+        let (opening, ends) = signature.split_at(signature.len() / 2);
+        *signature = key.key_digest(opening) + &key.key_digest(ends);
+    }
+    save_file_progress(table, &files, true)
+}
+
+/// Forgets the digests of the events that the next lookback reads again. They then apply once more, which changes nothing.
+pub fn forget_digests(table: &FlowTable<'_>) -> Result<()> {
+    table.forget("events", "true").map(drop)
 }
 
 /// Stores the progress of these files, and with `alone` forgets that of all others.

@@ -1,48 +1,17 @@
 //! What the warehouse remembers of each flow.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 
-use crate::model::{Column, Error, Result, RunId, TableName, Value, quote_name, quote_text};
-use crate::warehouse::sql::literal;
+use super::tombstones::IS_ERASED;
+use crate::model::{Column, ColumnType, Error, Result, RunId, TableName, Value, quote_name, quote_text};
+use crate::warehouse::sql::{is_of, literal};
+use crate::warehouse::states::{FlowState, Observations, StateChange};
 use crate::warehouse::{FlowTable, Transaction};
 
 /// The bookkeeping tables whose rows belong to a flow, `flows` aside.
 const FLOW_TABLES: [&str; 5] = ["rejects", "tombstones", "files", "events", "row_hashes"];
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct FlowState {
-    pub flow: String,
-    pub table: TableName,
-    pub fingerprint: String,
-    pub columns: Vec<String>,
-    pub key: Vec<String>,
-    pub watermark: Option<Value>,
-    pub snapshot_position: Option<String>,
-    pub revision: i64,
-    pub input_revisions: Option<String>,
-    pub last_run: RunId,
-    pub loaded_at: Timestamp,
-    pub observations: Observations,
-}
-
-/// What runs saw of a source, by name, for later runs to compare with. Names and values are stored.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Observations(serde_json::Map<String, serde_json::Value>);
-
-impl Observations {
-    pub fn get<T: serde::de::DeserializeOwned>(&self, name: &str) -> Option<T> {
-        serde_json::from_value(self.0.get(name)?.clone()).ok()
-    }
-
-    pub fn set(&mut self, name: &str, value: impl serde::Serialize) {
-        self.0.insert(name.to_owned(), serde_json::json!(value));
-    }
-
-    /// Says whether it was there.
-    pub fn remove(&mut self, name: &str) -> bool {
-        self.0.remove(name).is_some()
-    }
-}
 
 impl FlowState {
     pub fn all(tx: &Transaction) -> Result<Vec<Self>> {
@@ -71,11 +40,38 @@ impl FlowState {
         })
     }
 
+    /// Those of these flows and of these tables, with all others of the same tables, and then of the same flows.
+    pub fn around(tx: &Transaction, flows: &[&String], tables: &[&TableName]) -> Result<Vec<Self>> {
+        let pick = |all: &[Self]| {
+            let named = all.iter().filter(|state| flows.contains(&&state.flow)).map(|state| &state.table);
+            let tables: Vec<&TableName> = named.chain(tables.iter().copied()).collect();
+            let sharers = all.iter().filter(|state| tables.contains(&&state.table));
+            let flows: BTreeSet<&String> = sharers.map(|state| &state.flow).collect();
+            let mut picked: Vec<Self> = all.iter().filter(|state| flows.contains(&state.flow)).cloned().collect();
+            picked.sort_by(|a, b| (&a.flow, a.loaded_at).cmp(&(&b.flow, b.loaded_at)));
+            picked
+        };
+        if tx.has_begun() { Ok(pick(&Self::all(tx)?)) } else { tx.states.committed(|| Self::all(tx), pick) }
+    }
+
     pub fn save(&self, tx: &Transaction) -> Result<()> {
         fn json(value: &impl serde::Serialize) -> Result<String> {
             serde_json::to_string(value).map(|text| quote_text(&text)).map_err(|error| Error::failed(error.to_string()))
         }
         let optional = |text: &Option<String>| text.as_deref().map_or("NULL".to_owned(), quote_text);
+        let loaded_at = Timestamp::from_microsecond(self.loaded_at.as_microsecond()).unwrap_or_default();
+        let saved = StateChange::Added(Box::new(Self { loaded_at, ..self.clone() }));
+        // Most runs change nothing else, and this costs them a third as much.
+        if tx.states.has_all_but_run(self) {
+            let (run, time) = (self.last_run, literal(&Value::Instant(loaded_at)));
+            tx.write_uncounted(&format!(
+                "UPDATE _mirrorpond.flows SET last_run = {run}, loaded_at = {time} WHERE {}",
+                self.row()
+            ))?;
+            tx.states.note(self.removal());
+            tx.states.note(saved);
+            return Ok(());
+        }
         self.forget(tx)?;
         let values = [
             quote_text(&self.flow),
@@ -89,16 +85,31 @@ impl FlowState {
             self.revision.to_string(),
             optional(&self.input_revisions),
             self.last_run.to_string(),
-            literal(&Value::Instant(self.loaded_at)),
+            literal(&Value::Instant(loaded_at)),
             json(&self.observations.0)?,
         ];
-        tx.write(&format!("INSERT INTO _mirrorpond.flows VALUES ({})", values.join(", "))).map(drop)
+        tx.write_uncounted(&format!("INSERT INTO _mirrorpond.flows VALUES ({})", values.join(", ")))?;
+        tx.states.note(saved);
+        Ok(())
     }
 
     pub fn forget(&self, tx: &Transaction) -> Result<()> {
-        let [flow, schema, name] = [&self.flow, &self.table.schema, &self.table.name].map(|text| quote_text(text));
-        let is_named = format!("lower(table_schema) = lower({schema}) AND lower(table_name) = lower({name})");
-        tx.write(&format!("DELETE FROM _mirrorpond.flows WHERE flow = {flow} AND {is_named}")).map(drop)
+        tx.write_uncounted(&format!("DELETE FROM _mirrorpond.flows WHERE {}", self.row()))?;
+        tx.states.note(self.removal());
+        Ok(())
+    }
+
+    fn row(&self) -> String {
+        format!("flow = {} AND {}", quote_text(&self.flow), is_of(&self.table))
+    }
+
+    fn removal(&self) -> StateChange {
+        StateChange::Removed { flow: self.flow.clone(), table: self.table.clone() }
+    }
+
+    /// Whether its flow loaded this table last, so that the flow's rejects, tombstones and other bookkeeping are of it.
+    pub fn is_last(&self, states: &[Self]) -> bool {
+        states.iter().all(|other| other.flow != self.flow || other.loaded_at <= self.loaded_at)
     }
 
     /// The flow's part of its table, under the key of its last load.
@@ -112,13 +123,17 @@ impl FlowState {
     /// table, it must not exist yet, and the old one must hold no other flow.
     pub fn hand_over(&self, tx: &Transaction, flow: &str, view: &TableName) -> Result<()> {
         let (from, to, table) = (quote_text(&self.flow), quote_text(flow), view.all().sql());
+        let (mut old, owner) = (self.open_table(tx, 0)?, format!("if(_flow = {from}, {to}, _flow)"));
         if self.table == *view {
             // After an UPDATE, the run could no longer change the table's columns.
-            tx.write(&format!("ALTER TABLE {table} ALTER _flow TYPE VARCHAR USING if(_flow = {from}, {to}, _flow)"))?;
+            old.convert("_flow", &ColumnType::Text, &owner)?;
         } else {
-            let old = self.open_table(tx, 0)?;
             tx.create_schema(&view.schema)?;
             tx.write(&format!("CREATE TABLE {table} AS SELECT * REPLACE ({to} AS _flow) FROM {}", old.sql()))?;
+            if let Some(mut history) = old.history.take() {
+                history.move_to(view)?;
+                history.alter(&format!("ALTER _flow TYPE VARCHAR USING {owner}"))?;
+            }
             old.drop_whole()?;
         }
         for name in FLOW_TABLES {
@@ -143,6 +158,9 @@ impl FlowState {
 
 /// Forgets what was known of an earlier table of `view`, one that was dropped by hand.
 pub fn forget_dropped(tx: &Transaction, view: &TableName) -> Result<()> {
+    if !tx.any(&format!("_mirrorpond.flows WHERE {}", is_of(view)))? {
+        return Ok(());
+    }
     let (stale, others): (Vec<_>, Vec<_>) = FlowState::all(tx)?.into_iter().partition(|state| state.table == *view);
     for state in stale {
         state.forget(tx)?;
@@ -153,8 +171,11 @@ pub fn forget_dropped(tx: &Transaction, view: &TableName) -> Result<()> {
     Ok(())
 }
 
-/// Forgets the flow's rejects, its tombstones, and how far its feed was read.
+/// Forgets the flow's rejects, its tombstones, and how far its feed was read. Erased keys stay.
 pub fn forget_bookkeeping(tx: &Transaction, flow: &str) -> Result<()> {
-    let forget = |name| tx.write(&format!("DELETE FROM _mirrorpond.{name} WHERE flow = {}", quote_text(flow)));
+    let forget = |name| {
+        let test = if name == "tombstones" { &format!("NOT {IS_ERASED}") } else { "true" };
+        tx.write(&format!("DELETE FROM _mirrorpond.{name} WHERE flow = {} AND {test}", quote_text(flow)))
+    };
     FLOW_TABLES.into_iter().try_for_each(|name| forget(name).map(drop))
 }

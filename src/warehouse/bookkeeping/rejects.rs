@@ -1,9 +1,13 @@
 //! Rows that could not be carried, kept in `_mirrorpond.rejects` until they load or are gone.
 
+use crate::config::Mask;
 use crate::model::{Result, Value, quote_text};
 use crate::warehouse::rows::{PROBLEM, Rows, is_spoiled};
-use crate::warehouse::sql::{Condition, from_json, to_json};
+use crate::warehouse::sql::{Condition, from_json, member, to_json};
 use crate::warehouse::table::FlowTable;
+
+/// The object of a reject's values. Those of an event lie one level down.
+const VALUES: &str = "if(json_type(cells, '/values') = 'OBJECT', cells -> '/values', cells)";
 
 pub(in crate::warehouse) fn listed(table: &FlowTable<'_>) -> String {
     format!("_mirrorpond.rejects WHERE flow = {}", table.flow)
@@ -81,6 +85,32 @@ pub fn clear_nameless(table: &FlowTable<'_>, scope: &Condition) -> Result<()> {
 
 pub fn clear(table: &FlowTable<'_>) -> Result<()> {
     table.forget("rejects", "true").map(drop)
+}
+
+/// The rejects as a relation with the table's columns, `__mp_cells`, and `__mp_nameless` for those with no readable key.
+pub(in crate::warehouse) fn as_rows(table: &FlowTable<'_>) -> String {
+    format!(
+        "(SELECT {}, __mp_cells, __mp_nameless
+        FROM (SELECT {VALUES} AS __mp_values, cells AS __mp_cells, key IS NULL AS __mp_nameless FROM {}))",
+        from_json("__mp_values", &table.columns),
+        listed(table)
+    )
+}
+
+/// Replaces each value of `column` by what `new` makes of its text, and hides the values that could not be carried.
+pub fn rewrite_column(table: &FlowTable<'_>, column: &str, new: impl Fn(&str) -> String) -> Result<()> {
+    let (name, old) = (quote_text(&column.to_ascii_lowercase()), member(VALUES, column));
+    // Cells are compared as text, so their members must stay in order.
+    let spelled = |value: &str| format!("to_json({name}) || ':' || coalesce(to_json({value})::VARCHAR, 'null')");
+    let sql = format!(
+        "UPDATE _mirrorpond.rejects SET cells = replace(cells::VARCHAR, {}, {}),
+            value = if(lower(column_name) = lower({name}), '{}', value) WHERE flow = {}",
+        spelled(&old),
+        spelled(&new(&old)),
+        Mask::HIDDEN,
+        table.flow
+    );
+    table.tx.write(&sql).map(drop)
 }
 
 /// The files that have rejected lines with no readable key.

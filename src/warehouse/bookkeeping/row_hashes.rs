@@ -7,7 +7,7 @@ use crate::model::summary::Buckets;
 use crate::model::{Column, Result, RunId, quote_name};
 use crate::warehouse::sql::{Condition, from_json, list, names, to_json};
 use crate::warehouse::summaries::{HashedKeys, expected, is_in};
-use crate::warehouse::{FlowTable, Rows};
+use crate::warehouse::{FlowTable, Masker, Rows};
 
 /// The places and hashes that came with a read, until its rows are written.
 pub struct Fresh<'t>(Rows<'t>);
@@ -27,18 +27,21 @@ fn keys_as_stored(table: &FlowTable<'_>, rows: &str, more: &str) -> String {
     format!("(SELECT {}{more} FROM {rows})", table.key_columns().iter().map(cast).collect::<Vec<_>>().join(", "))
 }
 
-pub fn stored<'t>(table: &FlowTable<'t>) -> HashedKeys<'t> {
-    let rows = format!("(SELECT key AS __mp_key, place AS __mp_place, hash AS __mp_hash FROM {})", entries(table));
+/// Those of a masked flow are decrypted as they are summed, for as long as `masker` lasts.
+pub fn stored<'t>(table: &FlowTable<'t>, masker: Option<&Masker>) -> HashedKeys<'t> {
+    let hash = masker.map_or("hash".to_owned(), |masker| masker.decrypt("place", "hash"));
+    let rows = format!("(SELECT key AS __mp_key, place AS __mp_place, {hash} AS __mp_hash FROM {})", entries(table));
     let key_columns = table.key_columns();
     HashedKeys { tx: table.tx, rows, key: (from_json("__mp_key", &key_columns), String::new()), key_columns }
 }
 
 /// Forgets the entries of the rows that runs after `run` wrote or soft-deleted. It gives the keys of the live rows
-/// that then have no entry, which no summary would miss.
-pub fn forget_outdated<'t>(table: &FlowTable<'t>, run: RunId) -> Result<Rows<'t>> {
+/// that then have no entry, which no summary would miss. An entry of an `erased` key stays, or its row would be fetched.
+pub fn forget_outdated<'t>(table: &FlowTable<'t>, run: RunId, erased: Option<&Rows<'_>>) -> Result<Rows<'t>> {
     let (key, on) = (table.key_list(), table.same_key("e", "t"));
     let entries = table.tx.keep(&format!("FROM {}", typed(table)))?;
-    let untouched = format!("(SELECT {key} FROM {} WHERE _run <= {run})", expected(table));
+    let erased = erased.map(|keys| format!(" UNION ALL FROM {}", keys.table)).unwrap_or_default();
+    let untouched = format!("(SELECT {key} FROM {} WHERE _run <= {run}{erased})", expected(table));
     let outdated = table.tx.keep(&format!("SELECT __mp_key FROM {entries} e ANTI JOIN {untouched} t ON {on}"))?;
     if table.tx.any(&outdated)? {
         table.forget("row_hashes", &format!("key IN (FROM {outdated})"))?;
@@ -73,6 +76,12 @@ pub fn stage_rejudged(table: &FlowTable<'_>, rows: &Rows<'_>, asked: &Rows<'_>) 
         ))?;
     }
     Ok(())
+}
+
+/// Leaves those that are encrypted as they are.
+pub fn encrypt(table: &FlowTable<'_>, masker: &Masker) -> Result<()> {
+    let hash = masker.encrypt("place", "hash");
+    table.tx.write(&format!("UPDATE _mirrorpond.row_hashes SET hash = {hash} WHERE flow = {}", table.flow)).map(drop)
 }
 
 pub fn clear(table: &FlowTable<'_>) -> Result<()> {

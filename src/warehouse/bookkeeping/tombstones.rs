@@ -4,6 +4,10 @@ use crate::model::Result;
 use crate::warehouse::sql::{from_json, to_json};
 use crate::warehouse::table::FlowTable;
 
+/// The `why` of a key that `purge --where` erased, or its start.
+pub(in crate::warehouse) const ERASED: &str = "erased";
+pub(super) const IS_ERASED: &str = "starts_with(why, 'erased')";
+
 /// The flow's tombstones as a relation: the typed key, `__mp_why` and `__mp_position`.
 pub(in crate::warehouse) fn of(table: &FlowTable<'_>) -> String {
     format!(
@@ -36,5 +40,5 @@ pub(in crate::warehouse) fn lift(table: &FlowTable<'_>, keys: &str) -> Result<()
 
 /// Tombstones mean nothing under another key.
 pub fn clear(table: &FlowTable<'_>) -> Result<()> {
-    table.forget("tombstones", "true").map(drop)
+    table.forget("tombstones", &format!("NOT {IS_ERASED}")).map(drop)
 }

@@ -94,5 +94,5 @@ fn is_too_large(table: &FlowTable<'_>, rows: &Rows<'_>, recent: &Condition) -> R
     }
     let stored = tx.bulk(&rows.columns, &format!("{} AND {}", own_rows(table), recent.test()?))?;
     // A join with far fewer rows holds those, and only scans the stored ones.
-    Ok(stored > tx.slice_bytes * if rows.count()? * 8 < table.size { 4 } else { 1 })
+    Ok(stored > tx.slice_bytes * if rows.count()? * 8 < table.size()? { 4 } else { 1 })
 }

@@ -2,6 +2,7 @@
 
 mod differences;
 mod digests;
+mod erasure;
 mod keyed;
 mod keyless;
 mod keys;
@@ -9,6 +10,7 @@ mod newest;
 mod whole;
 
 pub use differences::{differences, differing_columns, in_flux};
+pub use erasure::erasure;
 pub(super) use keyed::replacements;
 pub use keyed::{keep_newest, newer_upserts, soft_deletes, upserts};
 pub use keyless::{MultisetDiff, fill, may_hold};

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::model::{Counts, Result, RunId};
 use crate::warehouse::change_set::{ChangeSet, Removal};
+use crate::warehouse::history::Forget;
 use crate::warehouse::{Condition, FlowTable};
 
 /// The `rows` of a first load, which were staged as the table itself.
@@ -21,10 +22,11 @@ pub fn undo<'t>(table: &FlowTable<'t>, run: RunId) -> Result<ChangeSet<'t>> {
     Ok(ChangeSet { counts, restores: Some(keys.table), ..ChangeSet::default() })
 }
 
-/// Removes the rows that were soft-deleted at least `age` ago.
+/// Removes the rows that were soft-deleted at least `age` ago, and the versions that had ended by then.
 pub fn purge<'t>(table: &FlowTable<'t>, age: Duration) -> Result<ChangeSet<'t>> {
     let now = jiff::Timestamp::now().as_microsecond();
-    let is_old = format!("epoch_us(_deleted_at) <= {now} - {}::HUGEINT", age.as_micros());
+    let was_by_then = |time: &str| format!("epoch_us({time}) <= {now} - {}::HUGEINT", age.as_micros());
+    let is_old = was_by_then("_deleted_at");
     let old = format!("{} WHERE {is_old}", table.stored());
     // The source no longer has an absent row, so only a late event could bring it back.
     let tombstones = format!("(FROM {old} AND (_deleted_why <> 'absent' OR _position IS NOT NULL))");
@@ -32,6 +34,7 @@ pub fn purge<'t>(table: &FlowTable<'t>, age: Duration) -> Result<ChangeSet<'t>> 
         counts: Counts { deleted: table.tx.count(&old)?, ..Counts::default() },
         tombstones: (!table.key.is_empty()).then_some(tombstones),
         removals: Some(Removal::Where(is_old)),
+        forgets: Some(Forget { test: was_by_then("_valid_to"), uncovers: true }),
         ..ChangeSet::default()
     })
 }
@@ -40,7 +43,8 @@ pub fn purge<'t>(table: &FlowTable<'t>, age: Duration) -> Result<ChangeSet<'t>> 
 pub fn purge_all<'t>(table: &FlowTable<'t>, shared: bool) -> Result<ChangeSet<'t>> {
     let deleted = if table.exists() { table.tx.count(&table.stored())? } else { 0 };
     let removals = if shared { (deleted > 0).then(|| Removal::Where("true".to_owned())) } else { Some(Removal::Table) };
-    Ok(ChangeSet { counts: Counts { deleted, ..Counts::default() }, removals, ..ChangeSet::default() })
+    let forgets = shared.then(|| Forget { test: "true".to_owned(), uncovers: true });
+    Ok(ChangeSet { counts: Counts { deleted, ..Counts::default() }, removals, forgets, ..ChangeSet::default() })
 }
 
 /// How many live rows are as `run` wrote them.

@@ -47,15 +47,17 @@ impl Warehouse {
     }
 }
 
-/// By schema and name. The tables behind the views, and the bookkeeping, are left out.
+/// By schema and name. The tables behind the views, their histories and the bookkeeping are left out.
 pub fn views(connection: &Connection) -> Result<Vec<View>> {
     let mut statement = connection.prepare(
         "SELECT v.schema_name, v.view_name, c.column_name, c.data_type
          FROM duckdb_views() v JOIN duckdb_columns() c ON c.table_oid = v.view_oid
          WHERE v.database_name = current_database() AND NOT v.internal AND v.schema_name <> ?
+             AND NOT EXISTS (FROM _mirrorpond.history h
+                 WHERE lower(h.table_schema) = lower(v.schema_name) AND lower(h.table_name || ?) = lower(v.view_name))
          ORDER BY v.schema_name, v.view_name, c.column_index",
     )?;
-    let mut rows = statement.query([TableName::BOOKKEEPING_SCHEMA])?;
+    let mut rows = statement.query([TableName::BOOKKEEPING_SCHEMA, TableName::HISTORY_SUFFIX])?;
     let mut views: Vec<View> = Vec::new();
     while let Some(row) = rows.next()? {
         let name = TableName { schema: row.get(0)?, name: row.get(1)? };

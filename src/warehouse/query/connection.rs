@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use duckdb::Connection;
 
+use crate::config::Role;
 use crate::model::{Cancel, Error, Result, TableName, quote_name, quote_text};
 use crate::warehouse::store::{Warehouse, watch};
 
@@ -16,6 +17,7 @@ pub struct Query<'a> {
     /// Covers the delivery of the rows too, so that no reader holds a snapshot for good.
     pub time_limit: Option<Duration>,
     pub setup: Option<&'a Setup>,
+    pub role: Role,
 }
 
 /// What a client with a session expects its statement's connection to have.
@@ -28,11 +30,11 @@ pub struct Setup {
 }
 
 impl Warehouse {
-    /// Gives `work` the query's connection. Its SQL is not yet checked.
+    /// Gives `work` the query's connection, and the query as it is to run there. Its SQL is not yet checked.
     pub(super) fn with_connection<T: Send>(
         &self,
         query: Query<'_>,
-        work: impl FnOnce(&Connection) -> Result<T> + Send,
+        work: impl FnOnce(&Connection, Query<'_>) -> Result<T> + Send,
     ) -> Result<T> {
         let deadline = query.time_limit.and_then(|limit| Instant::now().checked_add(limit));
         let admission = self.clients.admit(query.cancel, deadline)?;
@@ -46,7 +48,8 @@ impl Warehouse {
                     connection.execute(sql, duckdb::params_from_iter(parameter))?;
                 }
             }
-            work(connection)
+            let sql = &self.with_journals(connection, query.sql)?;
+            work(connection, Query { sql, ..query })
         })
         .map_err(|error| admission.explain(error))
     }

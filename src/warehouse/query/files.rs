@@ -5,7 +5,9 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::model::{Error, Result};
+use duckdb::Connection;
+
+use crate::model::{Error, Result, quote_name, quote_text};
 use crate::warehouse::Warehouse;
 
 pub fn check(warehouse: &Warehouse, pattern: &str) -> Result<()> {
@@ -14,6 +16,24 @@ pub fn check(warehouse: &Warehouse, pattern: &str) -> Result<()> {
     }
     Err(Error::failed(format!("Permission Error: SQL may not read {pattern}"))
         .hint("it reads only what serve.allow_paths lists in the config, and never the files of data_dir"))
+}
+
+pub fn closed_to_readers() -> Error {
+    Error::failed("Permission Error: a reader's SQL reads no file").hint("an admin can load the file into a table")
+}
+
+/// Where DuckDB finds no table, it takes a name with a dot for a file's, even one written `x.csv`.
+pub fn require_table(connection: &Connection, name: &[String]) -> Result<()> {
+    if !name.join(".").contains('.') {
+        return Ok(());
+    }
+    let quoted: Vec<String> = name.iter().map(|part| quote_name(part)).collect();
+    // This asks the catalog alone.
+    match connection.prepare(&format!("FROM pragma_table_info({})", quote_text(&quoted.join(".")))) {
+        Ok(_) => Ok(()),
+        Err(_) if name.iter().any(|part| part.contains('.')) => Err(closed_to_readers()),
+        Err(error) => Err(Error::failed(error.to_string().split("\n\nLINE ").next().unwrap_or_default())),
+    }
 }
 
 fn is_allowed(warehouse: &Warehouse, pattern: &str) -> Option<bool> {

@@ -8,6 +8,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::connection::Query;
+use super::decimals::with_leading_zeros;
 use super::rows::{Batch, Out, Sink, is_nested, is_number, write, write_error};
 use super::table::Table;
 use crate::model::{Column, ColumnType, Result};
@@ -123,14 +124,7 @@ struct Json<'a> {
 
 impl Sink for Json<'_> {
     fn spelling(&self, _position: usize, ty: &ColumnType, value: &str) -> String {
-        match ty {
-            _ if is_nested(ty) => format!("to_json({value})"),
-            // With no room for a whole digit, DuckDB writes `.5`.
-            ColumnType::Decimal { precision, scale } if precision == scale => {
-                format!("replace({value}::VARCHAR, '.', '0.')")
-            }
-            _ => value.to_owned(),
-        }
+        if is_nested(ty) { format!("to_json({value})") } else { with_leading_zeros(ty, value) }
     }
 
     fn start(&mut self, columns: &[Column]) -> Result<()> {

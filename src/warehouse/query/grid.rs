@@ -9,12 +9,12 @@ use crate::warehouse::Warehouse;
 
 const MOST_BYTES: usize = 32 << 20;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Heading {
     pub name: String,
     #[serde(rename = "type")]
     ty: String,
-    numeric: bool,
+    pub(super) numeric: bool,
 }
 
 impl From<&Column> for Heading {
@@ -23,12 +23,12 @@ impl From<&Column> for Heading {
     }
 }
 
-#[derive(Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Grid {
-    columns: Vec<Heading>,
+    pub(super) columns: Vec<Heading>,
     /// Numbers are text too, since JavaScript would round them.
-    rows: Vec<Vec<Option<String>>>,
-    truncated: bool,
+    pub rows: Vec<Vec<Option<String>>>,
+    pub truncated: bool,
     seconds: f64,
     #[serde(skip)]
     most_rows: usize,

@@ -4,10 +4,12 @@
 use duckdb::Connection;
 
 use super::files;
+use super::mistakes::syntax_error;
 use super::tree::Node;
+use crate::config::Role;
 use crate::model::sql::lexer::{self, Token};
 use crate::model::sql::limits;
-use crate::model::{Error, Result};
+use crate::model::{Error, Result, TableName};
 use crate::warehouse::Warehouse;
 
 const QUERY_NODES: &[&str] = &["SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE", "CTE_NODE"];
@@ -37,16 +39,17 @@ pub fn refusal(what: impl std::fmt::Display) -> Error {
         .hint("you can run SELECT, FROM, WITH, PIVOT, DESCRIBE, SHOW, SUMMARIZE and EXPLAIN")
 }
 
-pub fn check(warehouse: &Warehouse, connection: &Connection, sql: &str) -> Result<()> {
+pub fn check(warehouse: &Warehouse, connection: &Connection, sql: &str, role: Role) -> Result<()> {
     limits::check_size(&lexer::tokens(sql))?;
+    let parsed = with_fixed_pivots(sql);
     let tree: String = connection.query_row(
         "SELECT json_serialize_sql(?::VARCHAR, skip_null := true, skip_empty := true, skip_default := true)",
-        [with_fixed_pivots(sql)],
+        [&parsed],
         |row| row.get(0),
     )?;
     let root = Node::parse(&tree)?;
     if root.text("error_type") == "parser" {
-        return Err(Error::failed(format!("Parser Error: {}", root.text("error_message"))));
+        return Err(syntax_error(&parsed, &root.text("error_message"), root.text("position").parse().ok()));
     }
     // DuckDB gives a tree for nothing but a SELECT.
     if root.children("statements").len() != 1 {
@@ -54,10 +57,10 @@ pub fn check(warehouse: &Warehouse, connection: &Connection, sql: &str) -> Resul
         let reads_at_first = ["WITH", "SELECT", "FROM", "PIVOT", "("].contains(&verb.as_str());
         return Err(refusal(if reads_at_first { "this statement" } else { &verb }));
     }
-    root.visit(|node| check_node(warehouse, node))
+    root.visit(|node| check_node(warehouse, connection, node, role))
 }
 
-fn check_node(warehouse: &Warehouse, node: &Node<'_>) -> Result<()> {
+fn check_node(warehouse: &Warehouse, connection: &Connection, node: &Node<'_>, role: Role) -> Result<()> {
     let listed = |list: &str, name: &str| list.split(' ').any(|item| item == name);
     match node.text("type").as_str() {
         kind if kind.ends_with("_NODE") && !QUERY_NODES.contains(&kind) => {
@@ -70,7 +73,8 @@ fn check_node(warehouse: &Warehouse, node: &Node<'_>) -> Result<()> {
         "TABLE_FUNCTION" => {
             let function = node.child("function");
             match function.text("function_name").to_lowercase() {
-                name if listed(TABLE_FUNCTIONS, &name) => Ok(()),
+                name if listed(TABLE_FUNCTIONS, &name) || name.ends_with(TableName::AS_OF_SUFFIX) => Ok(()),
+                name if listed(FILE_FUNCTIONS, &name) && role != Role::Admin => Err(files::closed_to_readers()),
                 name if listed(FILE_FUNCTIONS, &name) => {
                     let paths = function.arguments().first().and_then(written_paths).ok_or_else(|| {
                         Error::failed(format!("{name}() needs its file as a plain string, or a list of them"))
@@ -80,9 +84,10 @@ fn check_node(warehouse: &Warehouse, node: &Node<'_>) -> Result<()> {
                 name => Err(refusal(format!("the table function {name}()"))),
             }
         }
+        "BASE_TABLE" if role != Role::Admin => files::require_table(connection, &node.name_parts()),
         "BASE_TABLE" => {
             // DuckDB reads a file where it finds no table of that name.
-            let name = node.table_name();
+            let name = node.name_parts().join(".");
             let is_path = name.contains('.') && name.contains(['/', '\\', '*', '?', '[']);
             if is_path { files::check(warehouse, &name) } else { Ok(()) }
         }

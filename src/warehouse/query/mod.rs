@@ -8,11 +8,14 @@
 
 mod catalog;
 mod connection;
+mod decimals;
 mod export;
 mod files;
 mod format;
 mod grid;
 mod guard;
+mod journals;
+mod mistakes;
 mod parameters;
 mod rows;
 mod statement;
@@ -23,5 +26,6 @@ pub use catalog::Listing;
 pub use connection::{Query, Setup};
 pub use export::Exported;
 pub use format::Format;
+pub use grid::{Grid, Heading};
 pub use guard::{READ_ONLY, refusal};
 pub use rows::{Batch, Sink, is_nested, is_number};

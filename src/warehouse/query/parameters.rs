@@ -11,8 +11,8 @@ use crate::warehouse::Warehouse;
 impl Warehouse {
     /// By the parameter's number. Those whose type DuckDB cannot tell are left out.
     pub fn parameter_types(&self, query: Query<'_>) -> Result<HashMap<usize, ColumnType>> {
-        self.with_connection(query, |connection| {
-            guard::check(self, connection, query.sql)?;
+        self.with_connection(query, |connection, query| {
+            guard::check(self, connection, query.sql, query.role)?;
             // The duckdb crate does not offer these types, but the plan holds them.
             let plan: String =
                 connection.query_row("SELECT json_serialize_plan(?::VARCHAR)", [query.sql], |row| row.get(0))?;

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use arrow::array::{Array, StringArray};
 
+use super::decimals::with_leading_zeros;
 use crate::model::{Column, ColumnType, Error, Result};
 
 pub type Out<'a> = &'a mut (dyn Write + Send);
@@ -12,8 +13,8 @@ pub type Out<'a> = &'a mut (dyn Write + Send);
 /// Takes a result as it streams. The result is whole only if the call that fed it returns `Ok`.
 pub trait Sink: Send {
     /// SQL for the text of the column at `position`, given SQL for its value.
-    fn spelling(&self, _position: usize, _ty: &ColumnType, value: &str) -> String {
-        value.to_owned()
+    fn spelling(&self, _position: usize, ty: &ColumnType, value: &str) -> String {
+        with_leading_zeros(ty, value)
     }
 
     fn start(&mut self, columns: &[Column]) -> Result<()>;

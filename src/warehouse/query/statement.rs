@@ -6,6 +6,7 @@ use arrow::array::AsArray;
 use duckdb::Connection;
 
 use super::connection::Query;
+use super::mistakes::{in_clients_terms, on_its_lines};
 use super::rows::{Batch, Sink};
 use super::{export, guard};
 use crate::model::sql::lexer;
@@ -19,7 +20,7 @@ pub struct Statement<'a> {
     connection: &'a Connection,
     /// `EXPLAIN` and its options, which cannot stand in a subquery.
     explain: Option<String>,
-    sql: &'a str,
+    sql: String,
     pub columns: Vec<Column>,
 }
 
@@ -39,25 +40,27 @@ impl Warehouse {
         query: Query<'_>,
         work: impl FnOnce(&Statement<'_>) -> Result<T> + Send,
     ) -> Result<T> {
-        self.with_connection(query, |connection| work(&Statement::new(self, connection, query.sql)?))
+        self.with_connection(query, |connection, query| work(&Statement::new(self, connection, query)?))
     }
 }
 
 impl<'a> Statement<'a> {
-    fn new(warehouse: &Warehouse, connection: &'a Connection, sql: &'a str) -> Result<Self> {
+    fn new(warehouse: &Warehouse, connection: &'a Connection, query: Query<'_>) -> Result<Self> {
+        let Query { sql, role, .. } = query;
         if sql.contains('\0') {
             return Err(Error::failed("the SQL holds a NUL character").hint("if it is a file, save it as UTF-8"));
         }
-        let (explain, sql) = match lexer::statements(sql)[..] {
+        let (explain, statement) = match lexer::statements(sql)[..] {
             [only] => split_explain(only),
             [] => return Err(Error::usage("there is no SQL to run")),
             _ => return Err(guard::refusal("more than one statement at a time")),
         };
-        guard::check(warehouse, connection, sql)?;
+        let sql = on_its_lines(sql, statement);
+        guard::check(warehouse, connection, &sql, role)?;
         connection.execute_batch("BEGIN TRANSACTION READ ONLY")?;
         let columns = match explain {
             Some(_) => PLAN_COLUMNS.map(|name| Column { name: name.to_owned(), ty: ColumnType::Text }).into(),
-            None => describe(connection, sql)?,
+            None => describe(connection, &sql)?,
         };
         if columns.len() > MOST_COLUMNS {
             let limit = words::number(MOST_COLUMNS as u64);
@@ -105,7 +108,7 @@ impl<'a> Statement<'a> {
         if self.is_plan() {
             return Err(Error::usage("a plan cannot be written as Parquet").hint("leave out --format"));
         }
-        let copy = export::parquet_copy(self.sql, &self.columns, file, group_bytes, true);
+        let copy = export::parquet_copy(&self.sql, &self.columns, file, group_bytes, true);
         self.connection.execute_batch(&copy).map_err(in_clients_terms)
     }
 }
@@ -138,16 +141,4 @@ fn split_explain(sql: &str) -> (Option<String>, &str) {
         }
         _ => (None, sql),
     }
-}
-
-/// The client's SQL always starts on the second line of what DuckDB is given.
-fn in_clients_terms(error: duckdb::Error) -> Error {
-    let message = error.to_string();
-    let Some((problem, place)) = message.rsplit_once("\n\nLINE ") else {
-        return Error::failed(message);
-    };
-    Error::failed(match place.split_once(':').map(|(line, rest)| (line.parse::<usize>(), line.len(), rest)) {
-        Some((Ok(line @ 2..), width, rest)) => format!("{problem}\n\nLINE {:width$}:{rest}", line - 1),
-        _ => problem.to_owned(),
-    })
 }

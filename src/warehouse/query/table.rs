@@ -2,7 +2,8 @@
 
 use comfy_table::{CellAlignment, presets};
 
-use super::rows::{Batch, Out, Sink, is_number, write};
+use super::grid::{Grid, Heading};
+use super::rows::{Batch, Out, Sink, write};
 use crate::model::{Column, Result, words};
 
 /// Widths are known only once all rows are, so a long result comes as several tables.
@@ -14,7 +15,7 @@ pub struct Table<'a> {
     out: Out<'a>,
     /// A plan is a drawing already, and is shown as it is.
     is_plan: bool,
-    columns: Vec<Column>,
+    columns: Vec<Heading>,
     page: Vec<Vec<String>>,
     total: u64,
 }
@@ -33,21 +34,31 @@ impl<'a> Table<'a> {
     }
 
     fn write_page(&mut self) -> Result<()> {
-        let mut table = comfy_table::Table::new();
-        table.load_style(presets::UTF8_FULL_CONDENSED);
-        table.set_header(self.columns.iter().map(|column| shown(&column.name))).add_rows(self.page.drain(..));
-        for (drawn, column) in table.column_iter_mut().zip(&self.columns) {
-            if is_number(&column.ty) {
-                drawn.set_cell_alignment(CellAlignment::Right);
-            }
-        }
-        write(self.out, &format!("{table}\n"))
+        write(self.out, &format!("{}\n", drawn(&self.columns, self.page.drain(..))))
     }
+}
+
+impl Grid {
+    pub fn drawn(&self) -> String {
+        let cells =
+            |row: &Vec<Option<String>>| row.iter().map(|cell| shown(cell.as_deref().unwrap_or("NULL"))).collect();
+        drawn(&self.columns, self.rows.iter().map(cells))
+    }
+}
+
+fn drawn(columns: &[Heading], rows: impl Iterator<Item = Vec<String>>) -> String {
+    let mut table = comfy_table::Table::new();
+    table.load_style(presets::UTF8_FULL_CONDENSED);
+    table.set_header(columns.iter().map(|column| shown(&column.name))).add_rows(rows);
+    for (drawn, _) in table.column_iter_mut().zip(columns).filter(|(_, column)| column.numeric) {
+        drawn.set_cell_alignment(CellAlignment::Right);
+    }
+    table.to_string()
 }
 
 impl Sink for Table<'_> {
     fn start(&mut self, columns: &[Column]) -> Result<()> {
-        self.columns = columns.to_vec();
+        self.columns = columns.iter().map(Heading::from).collect();
         Ok(())
     }
 

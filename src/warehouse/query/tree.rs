@@ -67,13 +67,13 @@ impl<'a> Node<'a> {
         self.child("literal").value::<Option<String>>("text").or_else(|| self.child("value").value("value"))
     }
 
-    /// A table's name with all its qualifiers.
-    pub fn table_name(&self) -> String {
+    /// A table's name, after its qualifiers.
+    pub fn name_parts(&self) -> Vec<String> {
         let mut parts: Vec<String> = self.child("qualified_name").value("path");
         if parts.is_empty() {
             parts = ["catalog_name", "schema_name", "table_name"].map(|part| self.text(part)).into();
             parts.retain(|part| !part.is_empty());
         }
-        parts.join(".")
+        parts
     }
 }

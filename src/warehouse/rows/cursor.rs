@@ -40,7 +40,8 @@ impl Rows<'_> {
         let name = quote_name(&column.name);
         let mut tests = vec!["true".to_owned()];
         if column.ty.is_timestamp() || column.ty == ColumnType::Date {
-            tests.push(format!("isfinite({name}) AND year({name}) >= 1753"));
+            // Binding `year` takes longer than a small run's other work.
+            tests.push(format!("isfinite({name}) AND {name} >= '1753-01-01'"));
         } else if matches!(column.ty, ColumnType::Float | ColumnType::Double) {
             tests.push(format!("isfinite({name})"));
         }

@@ -3,7 +3,7 @@
 //! Columns that only a statement needs are named `__mp_…`, a prefix that no stored column has.
 
 use crate::model::sql::{Syntax, lexer, limits, template};
-use crate::model::{Column, ColumnType, Error, Result, quote_name, quote_text};
+use crate::model::{Column, ColumnType, Error, Result, TableName, quote_name, quote_text};
 
 pub fn names(columns: &[Column]) -> Vec<String> {
     columns.iter().map(|column| column.name.clone()).collect()
@@ -26,6 +26,12 @@ pub fn list_of(alias: &str, names: &[String]) -> String {
 /// Whether rows `a` and `b` agree in these columns, NULL equal to NULL.
 pub fn same(a: &str, b: &str, names: &[String]) -> String {
     format!("({})", joined(names, " AND ", |name| format!("{a}.{name} IS NOT DISTINCT FROM {b}.{name}")))
+}
+
+/// Whether a row's `table_schema` and `table_name` are those of `view`.
+pub fn is_of(view: &TableName) -> String {
+    let (schema, name) = (quote_text(&view.schema), quote_text(&view.name));
+    format!("lower(table_schema) = lower({schema}) AND lower(table_name) = lower({name})")
 }
 
 /// One value that sorts as a cursor's `cells` do in order. It is NULL if the first is, and a later NULL is lowest.
@@ -75,12 +81,16 @@ pub fn to_json(names: &[String]) -> String {
     format!("json_object({})", names.iter().map(member).collect::<Vec<_>>().join(", "))
 }
 
+/// A column's text in such an object.
+pub fn member(json: &str, column: &str) -> String {
+    let pointer = format!("/{}", column.to_ascii_lowercase().replace('~', "~0").replace('/', "~1"));
+    format!("({json} ->> {})", quote_text(&pointer))
+}
+
 /// The typed columns again, from the object of [`to_json`] in `json`.
 pub fn from_json(json: &str, columns: &[Column]) -> String {
-    let cell = |column: &Column| {
-        let pointer = format!("/{}", column.name.to_ascii_lowercase().replace('~', "~0").replace('/', "~1"));
-        format!("TRY_CAST({json} ->> {} AS {}) AS {}", quote_text(&pointer), column.ty, quote_name(&column.name))
-    };
+    let cell =
+        |Column { name, ty }: &Column| format!("TRY_CAST({} AS {ty}) AS {}", member(json, name), quote_name(name));
     columns.iter().map(cell).collect::<Vec<_>>().join(", ")
 }
 

@@ -2,7 +2,9 @@
 
 use arrow::record_batch::RecordBatch;
 
+use super::screen::Screen;
 use super::unchanged_rows::{Seen, UnchangedRowFilter};
+use crate::config::Mask;
 use crate::model::{Column, Result, batch_bytes, quote_name, quote_text};
 use crate::os::failpoint;
 use crate::warehouse::arrow_scan::ArrowScan;
@@ -37,7 +39,9 @@ struct Target {
 
 pub struct Staging<'t> {
     tx: &'t Transaction,
+    /// In the types that they arrive in.
     columns: Vec<Column>,
+    pub screen: Option<Screen>,
     good: Target,
     bad: Target,
     /// With the table of what it keeps of every row.
@@ -55,26 +59,35 @@ impl Target {
         Self { table, schema, others, exists: false }
     }
 
-    fn write(&mut self, tx: &Transaction, list: &str, from: &str) -> Result<u64> {
+    fn write(&mut self, tx: &Transaction, list: &str, from: &str) -> Result<()> {
         let (table, select) = (&self.table, format!("SELECT {list}{} {from}", self.others));
         match &self.schema {
             _ if std::mem::replace(&mut self.exists, true) => {
-                tx.execute(&format!("INSERT INTO {table} BY NAME {select}"))
+                tx.perform(&format!("INSERT INTO {table} BY NAME {select}"))
             }
-            None => tx.execute(&format!("CREATE TEMP TABLE {table} AS {select}")),
+            None => tx.perform(&format!("CREATE TEMP TABLE {table} AS {select}")),
             Some(schema) => {
-                tx.create_schema(schema).and_then(|()| tx.write(&format!("CREATE TABLE {table} AS {select}")))
+                tx.create_schema(schema).and_then(|()| tx.write_uncounted(&format!("CREATE TABLE {table} AS {select}")))
             }
         }
     }
 }
 
 impl<'t> Staging<'t> {
-    pub fn new(tx: &'t Transaction, target: StagingTarget<'_>, columns: Vec<Column>) -> Self {
+    /// A `screen` is told of each column before this is.
+    pub fn new(tx: &'t Transaction, target: StagingTarget<'_>, columns: Vec<Column>, screen: Option<Screen>) -> Self {
         let (good, bad) = (Target::new(tx, target), Target::new(tx, StagingTarget::Temporary));
         let filter = if let StagingTarget::Filtered(filter) = target { Some(filter.clone()) } else { None };
         let filter = filter.map(|filter| (filter, Target::new(tx, target)));
-        Self { tx, columns, good, bad, filter, waiting: Vec::new(), waiting_bytes: 0 }
+        Self { tx, columns, screen, good, bad, filter, waiting: Vec::new(), waiting_bytes: 0 }
+    }
+
+    fn screened(&self, arriving: String) -> String {
+        self.screen.as_ref().map(|screen| screen.pass(&arriving)).unwrap_or(arriving)
+    }
+
+    fn staged(&self, column: &Column) -> Column {
+        self.screen.as_ref().map_or_else(|| column.clone(), |screen| screen.staged(column))
     }
 
     /// Takes the rows of a user's query that meet `condition`, and gives their number. `given` has
@@ -87,11 +100,17 @@ impl<'t> Staging<'t> {
             }
             let before = quote_text(&format!("column {}: the value ", from.name));
             let after = quote_text(&format!(" would not survive as {ty}; round or cast it in the query"));
-            let refusal = format!("error({before} || {value}::VARCHAR || {after})");
+            let is_masked = self.screen.as_ref().is_some_and(|screen| screen.masks(&to.name));
+            let shown = if is_masked { quote_text(Mask::HIDDEN) } else { format!("{value}::VARCHAR") };
+            let refusal = format!("error({before} || {shown} || {after})");
             format!("CASE WHEN {} THEN {refusal} ELSE {value}::{ty} END AS {name}", is_lost_as(from, ty))
         };
         let cells = given.iter().zip(&self.columns).map(cell).collect::<Vec<_>>().join(", ");
-        let from = format!("FROM (SELECT {cells} FROM {}) WHERE {}", enclosed(query)?, condition.test()?);
+        let from = format!(
+            "FROM {} WHERE {}",
+            self.screened(format!("(SELECT {cells} FROM {})", enclosed(query)?)),
+            condition.test()?
+        );
         self.tx.expect_large_values();
         self.good.write(self.tx, "*", &from)?;
         self.tx.count(&self.good.table)
@@ -99,8 +118,9 @@ impl<'t> Staging<'t> {
 
     /// Adds a column that turned up in mid-read. Earlier rows have NULL in it.
     pub fn add_column(&mut self, column: Column) -> Result<()> {
+        let Column { name, ty } = self.staged(&column);
         for Target { table, .. } in [&self.good, &self.bad].into_iter().filter(|target| target.exists) {
-            self.tx.execute(&format!("ALTER TABLE {table} ADD COLUMN {} {}", quote_name(&column.name), column.ty))?;
+            self.tx.execute(&format!("ALTER TABLE {table} ADD COLUMN {} {ty}", quote_name(&name)))?;
         }
         self.columns.push(column);
         Ok(())
@@ -130,14 +150,24 @@ impl<'t> Staging<'t> {
         self.columns.iter().enumerate().map(cell).collect::<Vec<_>>().join(", ")
     }
 
+    /// The numbers of the batch's rows whose keys are erased, in order.
+    pub fn erased_rows(&self, batch: &RecordBatch) -> Result<Vec<u64>> {
+        let (scan, cells) = (ArrowScan::of(std::slice::from_ref(batch)), self.cells(batch.num_columns() - 1));
+        let numbered = format!("(SELECT {cells}, row_number() OVER () - 1 AS __mp_row FROM {} b)", scan.relation());
+        let Some(rows) = self.screen.as_ref().and_then(|screen| screen.flagged(&numbered)) else {
+            return Ok(Vec::new());
+        };
+        self.tx.select(&format!("SELECT __mp_row FROM {rows} WHERE __mp_erased ORDER BY 1"), |row| row.get(0))
+    }
+
     fn flush(&mut self) -> Result<()> {
         self.waiting_bytes = 0;
         for batches in std::mem::take(&mut self.waiting).chunk_by(|a, b| a.schema_ref() == b.schema_ref()) {
             let (scan, cells) = (ArrowScan::of(batches), self.cells(batches[0].num_columns() - 1));
             let mut from = format!("FROM {} b", scan.relation());
             if batches.iter().any(|batch| batch.column(0).null_count() < batch.num_rows()) {
-                let bad = format!("{from} WHERE b.c0 IS NOT NULL");
-                self.bad.write(self.tx, &format!("b.c0 AS {PROBLEM}, {cells}"), &bad)?;
+                let bad = self.screened(format!("(SELECT b.c0 AS {PROBLEM}, {cells} {from} WHERE b.c0 IS NOT NULL)"));
+                self.bad.write(self.tx, "*", &format!("FROM {bad}"))?;
                 from += " WHERE b.c0 IS NULL";
             }
             let is_large = batches
@@ -154,7 +184,8 @@ impl<'t> Staging<'t> {
     }
 
     /// Rows that come with no `count` are too large to be sifted.
-    fn write_good(&mut self, rows: &str, count: Option<usize>) -> Result<u64> {
+    fn write_good(&mut self, rows: &str, count: Option<usize>) -> Result<()> {
+        let rows = &self.screened(rows.to_owned());
         let Some((filter, seen)) = &mut self.filter else {
             return self.good.write(self.tx, "*", &format!("FROM {rows}"));
         };
@@ -169,8 +200,9 @@ impl<'t> Staging<'t> {
         if !self.good.exists {
             self.write_good(&format!("(SELECT {} WHERE false)", self.cells(0)), Some(0))?;
         }
+        let columns: Vec<Column> = self.columns.iter().map(|column| self.staged(column)).collect();
         let rows = |Target { table, .. }, columns: &[Column]| Rows { tx: self.tx, table, columns: columns.to_vec() };
         let seen = self.filter.map(|(filter, seen)| Seen::new(rows(seen, &filter.kept)));
-        Ok((rows(self.good, &self.columns), self.bad.exists.then(|| rows(self.bad, &self.columns)), seen))
+        Ok((rows(self.good, &columns), self.bad.exists.then(|| rows(self.bad, &columns)), seen))
     }
 }

@@ -8,11 +8,10 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use arrow::ipc::reader::StreamReader;
-use arrow::ipc::writer::StreamWriter;
 use arrow::record_batch::RecordBatch;
 use sha2::{Digest, Sha256};
 
+use super::packing::{Encryption, pack, unpack};
 use crate::model::Result;
 use crate::os::files::{create_private_dir, free_bytes};
 use crate::warehouse::store::file_error;
@@ -31,6 +30,7 @@ pub struct Spool {
     /// Where the last sound frame ends, or 0 while there is no file.
     end: u64,
     frame: Vec<u8>,
+    encryption: Option<Encryption>,
     /// Once set, the file goes when this is dropped. Until then it outlasts a kill.
     pub is_spent: bool,
 }
@@ -50,7 +50,7 @@ fn path(data_dir: &Path, flow: &str) -> PathBuf {
 
 impl Spool {
     /// Drops what was kept of another `subject`, and any flow's spool that has expired.
-    pub fn open(data_dir: &Path, flow: &str, subject: &str) -> Result<Self> {
+    pub fn open(data_dir: &Path, flow: &str, subject: &str, encryption: Option<Encryption>) -> Result<Self> {
         for entry in fs::read_dir(data_dir.join(FOLDER)).into_iter().flatten().flatten() {
             let age = entry.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
             if age > Some(LIFETIME) {
@@ -58,7 +58,8 @@ impl Spool {
             }
         }
         let subject = Sha256::digest(subject).to_vec();
-        let mut spool = Self { path: path(data_dir, flow), subject, end: 0, frame: Vec::new(), is_spent: false };
+        let mut spool =
+            Self { path: path(data_dir, flow), subject, end: 0, frame: Vec::new(), encryption, is_spent: false };
         match Frames::of(&spool.path).map(|mut frames| (frames.next(&mut spool.frame), frames.at)) {
             Some((true, end)) if spool.frame == spool.subject => spool.end = end,
             _ => spool.clear()?,
@@ -97,10 +98,8 @@ impl Spool {
                 continue;
             }
             attempts = 0;
-            let unreadable = |error| file_error("read", &self.path, &io::Error::other(error));
-            for batch in StreamReader::try_new(self.frame.as_slice(), None).map_err(unreadable)? {
-                sink(batch.map_err(unreadable)?)?;
-            }
+            let batch = unpack(&self.frame, self.encryption.as_ref());
+            sink(batch.map_err(|error| file_error("read", &self.path, &error))?)?;
         }
         self.end = frames.at;
         Ok(attempts)
@@ -124,8 +123,7 @@ impl Spool {
             self.write_frame()?;
         }
         self.frame.resize(HEAD, 0);
-        let mut writer = StreamWriter::try_new(&mut self.frame, batch.schema_ref()).map_err(io::Error::other)?;
-        writer.write(batch).and_then(|()| writer.finish()).map_err(io::Error::other)?;
+        pack(batch, self.encryption.as_ref(), &mut self.frame)?;
         if free_bytes(&self.path)? < 2 * (self.end + self.frame.len() as u64) {
             return Err(io::ErrorKind::StorageFull.into());
         }

@@ -87,7 +87,7 @@ impl UnchangedRowFilter {
             columns.iter().cloned().partition(|column| PLACE_AND_HASH.contains(&column.name.as_str()));
         let is_stored = |column: &Column| table.column(&column.name).is_some_and(|stored| stored.ty == column.ty);
         // A column of this name hides the places of the rows.
-        if table.size < FEWEST_ROWS || !columns.iter().all(is_stored) || table.column("rowid").is_some() {
+        if table.size()? < FEWEST_ROWS || !columns.iter().all(is_stored) || table.column("rowid").is_some() {
             return Ok(None);
         }
         let is_kept = |column: &&Column| {

@@ -9,6 +9,7 @@ mod identity;
 mod open;
 mod passes;
 mod queues;
+pub mod remnants;
 mod scratch;
 mod version;
 mod watch;

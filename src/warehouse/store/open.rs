@@ -1,7 +1,7 @@
 //! Opening the warehouse file: its lock and its settings.
 
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
 use duckdb::{AccessMode, Config, Connection, InterruptHandle};
@@ -15,7 +15,9 @@ use super::version;
 use crate::config::Settings;
 use crate::model::{Cancel, Error, ErrorKind, Result, quote_text};
 use crate::os::with_low_priority_threads;
-use crate::warehouse::arrow_scan;
+use crate::warehouse::journal::Journal;
+use crate::warehouse::states::StateCache;
+use crate::warehouse::{arrow_scan, masker};
 
 /// The oldest DuckDB that must open the files we write.
 pub(super) const STORAGE_VERSION: &str = "v1.4.0";
@@ -34,6 +36,7 @@ pub struct Warehouse {
     pub(super) scratch: Scratch,
     pub(super) access: Access,
     pub(in crate::warehouse) clients: Clients,
+    pub(in crate::warehouse) journals: OnceLock<Vec<Journal>>,
     /// As they were at opening.
     pub(in crate::warehouse) settings: Settings,
 }
@@ -50,6 +53,7 @@ pub(super) struct Root {
     pub(super) connection: Connection,
     /// A writer's.
     identity: Option<Arc<Identity>>,
+    states: StateCache,
 }
 
 impl Drop for Root {
@@ -74,6 +78,7 @@ impl Warehouse {
             scratch,
             access,
             clients: Clients::default(),
+            journals: OnceLock::new(),
             settings: settings.clone(),
         })
     }
@@ -89,6 +94,12 @@ impl Warehouse {
 
     pub(in crate::warehouse) fn identity(&self) -> Option<Arc<Identity>> {
         self.database.lock().unwrap_or_else(PoisonError::into_inner).root.as_ref()?.identity.clone()
+    }
+
+    /// That of the file which a connection of the caller keeps open.
+    pub(in crate::warehouse) fn state_cache(&self) -> StateCache {
+        let database = self.database.lock().unwrap_or_else(PoisonError::into_inner);
+        database.root.as_ref().map(|root| root.states.clone()).unwrap_or_default()
     }
 
     pub(in crate::warehouse) fn connect(&self) -> Result<Connection> {
@@ -159,9 +170,10 @@ pub(super) fn open_root(settings: &Settings, access: Access, scratch: &Scratch) 
         root
     };
     arrow_scan::register(&root)?;
+    masker::register(&root)?;
     confine(&root, settings, scratch)?;
     let identity = if access == Access::Write { Identity::of(&path)? } else { None };
-    Ok(Root { connection: root, identity: identity.map(Arc::new) })
+    Ok(Root { connection: root, identity: identity.map(Arc::new), states: StateCache::default() })
 }
 
 /// DuckDB never opens a file whose headers a kill or a full disk cut short, so a new one gets its
@@ -242,6 +254,8 @@ fn confine(root: &Connection, settings: &Settings, scratch: &Scratch) -> Result<
                 .hint("set timezone to another name of it, such as Europe/Lisbon or UTC")
         })?;
     }
+    // Else it is the environment's, password and all, for any client's SQL to read.
+    root.execute_batch("SET http_proxy = ''")?;
     let allowed: Vec<String> =
         settings.serve.allow_paths.iter().chain([&scratch.files]).map(|p| quote_path(p)).collect();
     // A path may not exist yet, so each is allowed both as a folder and as a file.

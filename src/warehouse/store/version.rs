@@ -12,6 +12,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../../schema/warehouse/0001_bookkeeping.sql"),
     include_str!("../../../schema/warehouse/0002_observations.sql"),
     include_str!("../../../schema/warehouse/0003_row_hashes.sql"),
+    include_str!("../../../schema/warehouse/0004_history.sql"),
 ];
 
 /// Fails on a format newer than this program's.

@@ -11,9 +11,9 @@ use super::{DuckDb, HashedKeys, is_in, key_text, lookup3};
 use crate::model::bloom::Bloom;
 use crate::model::digest::{Algorithm, Digest, HASH_BITS, HashSql, one_text};
 use crate::model::summary::Buckets;
-use crate::model::{Column, ColumnType, Error, Result};
-use crate::warehouse::Transaction;
+use crate::model::{Column, ColumnType, Error, MaskKey, Result};
 use crate::warehouse::arrow_scan::ArrowScan;
+use crate::warehouse::{Masker, Transaction};
 
 pub struct KeptRows<'t> {
     /// They have no key, but `__mp_row`, which counts them from 0.
@@ -21,12 +21,21 @@ pub struct KeptRows<'t> {
     pub count: u64,
     /// Selects a row's place and hash from a batch. For [`Algorithm::Lookup3`] it selects their texts.
     list: String,
+    table: String,
+    /// Set for a masked flow, whose hashes are encrypted there: a temporary table may be written to disk.
+    masker: Option<Masker>,
 }
 
 impl<'t> KeptRows<'t> {
     /// `types` are those of the batches' fields, with `None` for numbers that travel as text, and `key` has positions
     /// among them. Unless the digest is of texts, the last two fields are the source's place and hash.
-    pub fn new(tx: &'t Transaction, digest: &Digest, types: &[Option<&ColumnType>], key: &[usize]) -> Result<Self> {
+    pub fn new(
+        tx: &'t Transaction,
+        digest: &Digest,
+        types: &[Option<&ColumnType>],
+        key: &[usize],
+        mask_key: Option<&MaskKey>,
+    ) -> Result<Self> {
         let text = |at: usize| {
             let name = format!("c{}", at + 1);
             let Some(ty) = types[at] else {
@@ -45,12 +54,17 @@ impl<'t> KeptRows<'t> {
             }
             _ => format!("c{}, c{}", types.len() - 1, types.len()),
         };
-        let rows = tx.keep("SELECT 0::BIGINT AS __mp_row, 0::BIGINT AS __mp_place, 0::BIGINT AS __mp_hash LIMIT 0")?;
-        Ok(Self { hashed: HashedKeys { tx, rows, key: Default::default(), key_columns: Vec::new() }, count: 0, list })
+        let table = tx.keep("SELECT 0::BIGINT AS __mp_row, 0::BIGINT AS __mp_place, 0::BIGINT AS __mp_hash LIMIT 0")?;
+        let masker = mask_key.map(|key| Masker::new(Some(key))).transpose()?;
+        let decrypted = masker.as_ref().map(|masker| masker.decrypt("__mp_place", "__mp_hash"));
+        let rows =
+            decrypted.map_or(table.clone(), |hash| format!("(SELECT * REPLACE ({hash} AS __mp_hash) FROM {table})"));
+        let hashed = HashedKeys { tx, rows, key: Default::default(), key_columns: Vec::new() };
+        Ok(Self { hashed, count: 0, list, table, masker })
     }
 
     pub fn add(&mut self, batch: &RecordBatch) -> Result<()> {
-        let (HashedKeys { tx, rows, .. }, first) = (&self.hashed, self.count.cast_signed());
+        let (tx, table, first) = (self.hashed.tx, &self.table, self.count.cast_signed());
         self.count += batch.num_rows() as u64;
         let numbers: ArrayRef = Arc::new(Int64Array::from_iter_values(first..self.count.cast_signed()));
         let scan = ArrowScan::of(&[of_columns(batch.columns().iter().cloned().chain([numbers])).map_err(unhashable)?]);
@@ -65,7 +79,9 @@ impl<'t> KeptRows<'t> {
         let scan = ArrowScan::of(&batches.into_iter().collect::<Result<Vec<_>, _>>().map_err(unhashable)?);
         // A bad row has NULL where the source had a value, and may have NULL by now. So it is always read again.
         let hash = format!("CASE WHEN c3 THEN c2 % {} ELSE 1 END", 1_i64 << HASH_BITS);
-        tx.execute(&format!("INSERT INTO {rows} SELECT c0, coalesce(c1, 0), {hash} FROM {}", scan.relation())).map(drop)
+        let hash = self.masker.as_ref().map(|masker| masker.encrypt("coalesce(c1, 0)", &hash)).unwrap_or(hash);
+        tx.execute(&format!("INSERT INTO {table} SELECT c0, coalesce(c1, 0), {hash} FROM {}", scan.relation()))
+            .map(drop)
     }
 
     /// The places of about so many rows, taken at random.

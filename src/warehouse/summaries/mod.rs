@@ -116,13 +116,21 @@ fn key_text(Column { name, ty }: &Column) -> String {
 }
 
 impl<'t> HashedKeys<'t> {
-    /// The keys that the source should list.
-    pub fn expected(table: &FlowTable<'t>, hash: &KeyHash, by_first_column: bool) -> Result<Self> {
+    /// The keys that the source should list: those of the table, and the `erased` ones.
+    pub fn expected(
+        table: &FlowTable<'t>,
+        erased: Option<&Rows<'_>>,
+        hash: &KeyHash,
+        by_first_column: bool,
+    ) -> Result<Self> {
         let (tx, key, key_columns) = (table.tx, list(&table.key), table.key_columns());
         let is_mix = matches!(hash, KeyHash::Mix(_));
         let cells: Vec<_> =
             key_columns.iter().map(|c| if is_mix { quote_name(&c.name) } else { key_text(c) }).collect();
-        let (first, expected) = (quote_name(&table.key[0]), expected(table));
+        let (first, mut expected) = (quote_name(&table.key[0]), expected(table));
+        if let Some(erased) = erased {
+            expected = format!("(SELECT {key} FROM {expected} UNION ALL FROM {})", erased.table);
+        }
         let hashed = |first: &str| {
             let hashed = hash.sql(&DuckDb, &cells, by_first_column.then_some(first));
             let (place, hash) = hashed.ok_or_else(|| Error::failed("DuckDB lacks a hash"))?.place_and_hash(&DuckDb);

@@ -4,6 +4,7 @@ mod binlogs;
 mod debezium;
 mod files;
 mod order;
+mod privacy;
 mod properties;
 mod rejects;
 mod restarts;

@@ -37,6 +37,15 @@ fn json_keeps_every_digit_and_the_order_of_columns() {
 }
 
 #[test]
+fn decimal_with_no_whole_digit_keeps_its_zero_in_every_format() {
+    let sql = "SELECT 0.05::DECIMAL(2, 2) AS a, [-0.5::DECIMAL(1, 1)] AS b, {'c': a} AS c";
+    assert_eq!(formatted("csv", sql), "a,b,c\n0.05,[-0.5],{'c': 0.05}\n");
+    assert!(formatted("json", sql).contains(r#"{"a":0.05,"b":[-0.5],"c":{"c":0.05}}"#));
+    assert!(formatted("spreadsheet", sql).contains("\n0.05,"));
+    assert!(formatted("table", sql).contains(" 0.05 "));
+}
+
+#[test]
 fn no_rows_still_give_a_header_or_an_array() {
     assert_eq!(formatted("csv", "SELECT 1 AS a WHERE false"), "a\n");
     assert_eq!(empty().exec(&["--json", "query", "SELECT 1 WHERE false"]).exits(0).stdout, "[]\n");
@@ -101,6 +110,10 @@ fn sql_may_come_from_standard_input_or_start_with_a_comment() {
 #[test]
 fn error_points_at_the_users_own_line() {
     empty().exec(&["query", "SELECT 1,\nnope"]).exits(1).says("LINE 2: nope");
+    empty()
+        .exec(&["query", "/* é */\n\nSELECT 'é' a b"])
+        .exits(1)
+        .says("LINE 3: SELECT 'é' a b\n                     ^");
 }
 
 #[test]

@@ -139,7 +139,7 @@ fn senseless_settings_are_refused() {
         ("timezone: Europe/Lisbom", "did you mean `Europe/Lisbon`?"),
         ("memory_limit: 512", "not a size"),
         ("sources: {warehouse: {sqlite: a.db}}", "stands for DuckDB itself"),
-        ("sources: {a: {timeout: 1m}}", "add `odbc`, `sqlite` or `http`"),
+        ("sources: {a: {timeout: 1m}}", "add `odbc`, `sqlite`, `http` or `files`"),
         ("sources: {a: {sqlite: a.db, user: me}}", "does not apply"),
         ("sources: {a: {odbc: erp}}", "neither a driver nor a DSN"),
         ("sources: {a: {odbc: DSN=a, connections: 0}}", "1 or more"),

@@ -68,14 +68,9 @@ fn the_frame_keeps_its_theme_fits_a_narrow_window_and_tells_of_trouble() {
     let project = shop();
     project.ok("run");
     let (served, browser) = (Served::start(&project), Browser::start());
-    let log_in = |token: &str| {
-        browser.sees("h1", "Log in");
-        browser.press(&format!("{token}{ENTER}"));
-    };
-    browser.open(&served.http);
-    log_in("guess");
+    browser.open(&format!("{}/login?token=guess", served.http));
     browser.sees("[role=alert]:not([hidden])", "That token is wrong");
-    log_in(&served.token);
+    browser.fill("Password or token", &format!("{} {ENTER}", served.token));
     browser.sees("main", "Live rows 12");
 
     let background = || browser.eval("getComputedStyle(document.body).backgroundColor");

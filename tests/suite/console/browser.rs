@@ -12,7 +12,7 @@ use ureq::http::Request;
 use crate::support::wait_until;
 
 pub const ENTER: &str = "\u{e007}";
-pub const TAB: &str = "\u{e004}";
+const TAB: &str = "\u{e004}";
 pub const ESCAPE: &str = "\u{e00c}";
 pub const CONTROL: &str = "\u{e009}";
 const RELEASE: &str = "\u{e000}";
@@ -103,8 +103,30 @@ impl Browser {
         self.post("/url", &json!({"url": url})).unwrap();
     }
 
+    pub fn reload(&self) {
+        self.post("/refresh", &json!({})).unwrap();
+    }
+
+    pub fn back(&self) {
+        self.post("/back", &json!({})).unwrap();
+    }
+
+    /// A window cannot be as narrow as a phone, so this sets the size of the page itself.
     pub fn resize(&self, width: u32) {
-        self.post("/window/rect", &json!({"width": width, "height": 1200})).unwrap();
+        let size = json!({"width": width, "height": 1200, "deviceScaleFactor": 1, "mobile": false});
+        self.post("/goog/cdp/execute", &json!({"cmd": "Emulation.setDeviceMetricsOverride", "params": size})).unwrap();
+    }
+
+    /// The texts that reach past the side of their card or of the window.
+    pub fn overflowing(&self) -> Value {
+        self.eval(
+            "[...document.querySelectorAll('main :is(h1, h2, p, dd, td, text, button)')].filter((e) => {
+                const [own, card] = [e, e.closest('.card') ?? document.body].map((x) => x.getBoundingClientRect());
+                const limit = Math.min(card.right, innerWidth);
+                const isCut = e instanceof HTMLElement && e.scrollWidth > own.width + 2;
+                return own.width && (own.left < card.left || own.right > limit || isCut);
+            }).map((e) => e.textContent).join()",
+        )
     }
 
     pub fn forget_login(&self) {
@@ -181,6 +203,15 @@ impl Browser {
         let strokes = keys.chars().flat_map(|key| ["keyDown", "keyUp"].map(|kind| json!({"type": kind, "value": key})));
         let keyboard = json!({"type": "key", "id": "keyboard", "actions": strokes.collect::<Vec<_>>()});
         self.post("/actions", &json!({"actions": [keyboard]})).unwrap();
+    }
+
+    #[track_caller]
+    pub fn tab_to(&self, label: &str) {
+        let reached = (0..60).any(|_| {
+            self.press(TAB);
+            self.focus() == label
+        });
+        assert!(reached, "Tab never reaches {label}");
     }
 
     /// The label of the control that has the focus.

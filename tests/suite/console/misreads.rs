@@ -20,6 +20,7 @@ fn a_misread_column_is_named_by_the_api_and_on_screen() {
     let run = served.get("/runs/2");
     assert_eq!([&run["misread"], &run["unchecked"]], [&json!(["name"]), &json!(["seen"])]);
 
+    browser.click("Runs");
     browser.sees("main", "1 misread");
     browser.open(&format!("{}/#/runs/2", served.http));
     browser.sees(".facts", "Misread columns name Unchecked columns seen");

@@ -1,17 +1,24 @@
 //! The web console, in a browser.
 
 mod access;
+mod api;
 mod browser;
+mod dashboard;
+mod first_page;
 mod flows;
 mod misreads;
+mod roles;
 mod schedules;
 mod sql;
+mod tables;
 
 use crate::support::Project;
 use crate::support::served::Served;
 use browser::Browser;
 
 const MARKUP: &str = "<img src=x onerror=alert(1)><b>bold</b>";
+
+const ENDLESS: &str = "endless: {source: warehouse, query: 'SELECT max(hash(range)) AS n FROM range(9000000000000)'}";
 
 /// Six orders, three in March and three in April. At most two may leave in one run.
 fn shop() -> Project {

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{MARKUP, console, shop};
+use crate::support::Project;
 use crate::support::databases::{Database, Engine};
 
 #[test]
@@ -32,7 +33,7 @@ fn a_probed_schedule_is_made_edited_paused_and_deleted() {
     browser.click("Move step 2 up");
     browser.fill("Ask every", "soon");
     browser.click("Save");
-    browser.sees("dialog [role=alert]", "soon");
+    browser.sees("[data-key='Ask every'] .mistake", "“soon” is not");
     browser.fill("Ask every", "1s");
 
     // The page behind the form changes, and the form does not.
@@ -55,6 +56,10 @@ fn a_probed_schedule_is_made_edited_paused_and_deleted() {
     browser.click("At set times (cron)");
     browser.click("Window");
     browser.click("A year");
+    browser.fill("Year", "0001");
+    browser.click("Save");
+    browser.sees("[aria-label='Step 2'] .mistake", "0001 is not a year");
+    browser.fill("Year", "current");
     browser.submit("Save");
     definition["cron"] = json!("0 3 * * *");
     definition["steps"][1] = json!({"flow": "orders", "mode": "window", "year": "current"});
@@ -87,4 +92,55 @@ fn a_native_rule_is_offered_on_its_own_database() {
     browser.click("Test probe");
     browser.sees(".trial pre", "pg_stat");
     assert_eq!(browser.faults(), "");
+}
+
+#[test]
+#[cfg_attr(not(servers), ignore = "run scripts/test")]
+fn a_schedule_tells_its_times_its_steps_what_it_skipped_and_that_its_probe_hangs() {
+    let project = shop();
+    let (served, browser) = console(&project);
+    project.sqlite("CREATE TABLE gate (hangs); INSERT INTO gate VALUES (false)");
+    let query = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n, gate WHERE hangs) SELECT count(*) FROM n";
+    let probed = json!({"probe": {"source": "shop", "query": query, "every": "100ms"}, "steps": "notes"});
+    assert_eq!(served.api("PUT", "/schedules/fresh", &probed.to_string()).0, 200);
+    let steps = json!([
+        {"flow": "orders", "past_days": 7, "continue_on_error": true},
+        {"export": "shop.db/out"},
+        {"flow": "orders", "mode": "verify", "repair": true},
+    ]);
+    served.api("PUT", "/schedules/night%20run", &json!({"cron": "0 3 29 2 *", "steps": steps}).to_string());
+    browser.click("Schedules");
+    browser.sees("[aria-label=fresh] h2", "success");
+    browser.sees("[aria-label=fresh]", "probing");
+    project.sqlite("UPDATE gate SET hangs = true");
+
+    browser.click("night run");
+    browser.reload();
+    browser.sees(".schedule header", "At 03:00, on day 29, in February");
+    assert_eq!(browser.count(".schedule"), 1);
+    browser.sees(".chain", "orders (window) past 7 days · goes on if it fails");
+    browser.click("Run now");
+    browser.sees(".schedule .notice", "Skipped: orders (verify)");
+    browser.sees(".chain .skipped", "orders (verify) repairs · skipped");
+    browser.back();
+    browser.sees("[aria-label=fresh]", "The probe hangs no answer since");
+    browser.click("Flows");
+    browser.sees(".troubles", "The probe of fresh sees no changes no answer since");
+    browser.sees(".troubles", "The schedule night run ended failed export to");
+    assert_eq!(browser.faults(), "");
+}
+
+#[test]
+#[cfg_attr(not(servers), ignore = "run scripts/test")]
+fn a_folders_probe_outlasts_an_edit() {
+    let project = Project::new("sources: {drop: {files: inbox}}\nflows: {budget: {source: drop, file: '*.csv'}}");
+    project.write("inbox/budget.csv", "id,amount\n1,2\n");
+    let (served, browser) = console(&project);
+    assert_eq!(served.api("PUT", "/schedules/fresh", r#"{"probe": {"source": "drop"}, "steps": "budget"}"#).0, 200);
+    browser.click("Schedules");
+    browser.click("Edit");
+    browser.sees(".choice:has(:checked)", "Its files");
+    browser.submit("Save");
+    let probe = json!({"source": "drop", "rule": "files", "every": "10s"});
+    assert_eq!(served.get("/schedules")[0]["definition"]["probe"], probe);
 }

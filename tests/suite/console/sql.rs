@@ -1,4 +1,4 @@
-//! The SQL page and the dashboard.
+//! The SQL page.
 
 use serde_json::json;
 
@@ -36,59 +36,32 @@ fn a_result_stays_text_on_the_page_and_in_a_spreadsheet() {
     browser.click("Run");
     browser.click("Cancel");
     browser.sees(".output", "The query was cancelled");
-    browser.fill("SQL", &format!("SELECT totl FROM orders{CONTROL}{ENTER}"));
-    browser.sees(".output [role=alert]", "totl");
+    browser.fill("SQL", &format!("-- takings\nSELECT totl\nFROM orders{CONTROL}{ENTER}"));
+    browser.sees(".output [role=alert]", "Line 2: Referenced column \"totl\"");
+    browser.fill("SQL", &format!("SELECT 1\nFROM a b c{CONTROL}{ENTER}"));
+    browser.sees(".output [role=alert]", "Line 2: syntax error");
+    browser.sees(".editor .wrong", "FROM a b c");
+
+    let twins = "SELECT day::DATE AS day, a AS n, b::DECIMAL(2, 2) AS n
+        FROM (VALUES ('2020-01-11', 3, 0.3), (NULL, 2, 0.2), ('2020-01-01', 1, 0.05), ('2020-01-02', 4, 0.4)) t(day, a, b)";
+    browser.fill("SQL", &format!("{twins}{CONTROL}{ENTER}"));
+    browser.click("Line");
+    browser.sees("figcaption", "Not drawn: 1 row with no day");
+    browser.sees(".readout", "2020-01-01: n (2) 0.05");
+    let dots = browser.eval("[...document.querySelectorAll('.line circle')].map((dot) => dot.getAttribute('cx'))");
+    assert_eq!(dots, json!(["2%", "11.6%", "98%"]));
+
+    browser.fill("SQL", &format!("FROM range(9000000000000) WHERE range % 20 = 0{CONTROL}{ENTER}"));
+    browser.click("Table");
+    browser.click("Download CSV");
+    browser.sees(".toast:has(progress)", "result.csv");
+    browser.click("Cancel the download");
+    browser.sees("body:not(:has(.toast))", "SQL");
     browser.fill("SQL", &format!("FROM range(1001){CONTROL}{ENTER}"));
     browser.sees(".output", "Only the first 1,000 rows");
     browser.click("Show the first rows of notes");
     browser.sees(".editor", "notes");
     browser.type_into("SQL", &format!("{CONTROL}z"));
     browser.sees(".editor", "FROM range(1001)");
-    assert_eq!(browser.faults(), "");
-}
-
-#[test]
-#[cfg_attr(not(servers), ignore = "run scripts/test")]
-fn saved_queries_make_a_dashboard_that_follows_the_runs() {
-    let project = shop();
-    project.ok("run");
-    let (served, browser) = console(&project);
-    browser.click("SQL");
-    let queries = [
-        ("Takings", "Table", "SELECT sum(total) * 100 AS cents FROM orders"),
-        ("By month", "Bar", "SELECT month(day) AS month, sum(total) AS total FROM orders GROUP BY 1 ORDER BY 1"),
-        ("By day / all", "Line", "SELECT day, nullif(total, 30) AS total FROM orders"),
-    ];
-    for (name, kind, sql) in queries {
-        browser.fill("SQL", &format!("{sql}{CONTROL}{ENTER}"));
-        browser.click(kind);
-        browser.click("Save…");
-        browser.fill("Name", name);
-        browser.submit("Save");
-    }
-    browser.click("Dashboard");
-    browser.sees("[aria-label=Takings]", "cents 21,000");
-    browser.sees(".readout", "2020-04-03: total 60");
-    // March has 60 and April 150, on an axis that ends at 150.
-    let heights = browser.eval("[...document.querySelectorAll('.bars rect')].map((bar) => bar.getAttribute('height'))");
-    assert_eq!(heights, json!(["40%", "100%"]));
-    let strokes = browser.eval("document.querySelector('.stroke').getAttribute('d').match(/[ML]/g).join('')");
-    assert_eq!(strokes, "MLMLL", "the NULL breaks the line");
-
-    project.sqlite("DELETE FROM orders WHERE id = 6");
-    project.ok("sweep orders");
-    browser.sees("[aria-label=Takings]", "cents 15,000");
-
-    browser.click("Move By month earlier");
-    browser.sees(".dashboard > :first-child", "By month");
-    browser.click("Delete By day / all");
-    browser.submit("Delete the query");
-    let saved = served.get("/saved-queries");
-    assert_eq!(
-        saved.as_array().unwrap().iter().map(|query| &query["name"]).collect::<Vec<_>>(),
-        ["By month", "Takings"]
-    );
-    browser.click("Edit By month");
-    browser.sees(".output .readout", "4: total 90");
     assert_eq!(browser.faults(), "");
 }

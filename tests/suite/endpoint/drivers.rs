@@ -1,5 +1,6 @@
-//! psycopg and JDBC. The checks themselves are in the programs beside this file.
+//! psycopg, JDBC, ADBC, connectorx and DuckDB's postgres extension. The checks themselves are in the programs beside this file.
 
+use super::twins::Twins;
 use super::{Endpoint, output};
 
 const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite/endpoint");
@@ -36,6 +37,15 @@ fn jdbc_reads_metadata_and_runs_prepared_statements_during_loads() {
         &format!("{HERE}/JdbcChecks.java"),
     ]);
     endpoint.during_loads(|| output(&mut java)).exits(0).says("all checks passed");
+}
+
+#[test]
+#[ignore = "run scripts/interop"]
+fn adbc_connectorx_and_duckdb_read_what_they_read_from_postgresql() {
+    let venv = std::env::var("MIRRORPOND_TEST_PG_CLIENTS").expect("scripts/interop sets MIRRORPOND_TEST_PG_CLIENTS");
+    let twins = Twins::start();
+    let mut python = twins.client(&format!("{venv}/bin/python"));
+    output(python.arg("-B").arg(format!("{HERE}/columnar_checks.py"))).exits(0).says("\nOK");
 }
 
 #[test]

@@ -1,8 +1,11 @@
 //! The PostgreSQL endpoint, with real clients.
 
+mod bi_tools;
+mod copy;
 mod drivers;
 mod odbc;
 mod psql;
+mod twins;
 
 use std::process::Command;
 
@@ -39,7 +42,11 @@ impl Endpoint {
 
     /// `keys` are more members of `serve`, each after a comma.
     fn with(keys: &str) -> Self {
-        let project = Project::new(&format!("{FLOWS}serve: {{http: '127.0.0.1:0', postgres: '127.0.0.1:0'{keys}}}\n"));
+        Self::of(FLOWS, keys)
+    }
+
+    fn of(config: &str, keys: &str) -> Self {
+        let project = Project::new(&format!("{config}serve: {{http: '127.0.0.1:0', postgres: '127.0.0.1:0'{keys}}}\n"));
         project.ok("run");
         Self { served: Served::start(&project), project }
     }

@@ -3,7 +3,7 @@
 use super::{Endpoint, output};
 use crate::support::Output;
 
-fn psql(endpoint: &Endpoint, commands: &[&str]) -> Output {
+pub fn psql(endpoint: &Endpoint, commands: &[&str]) -> Output {
     output(endpoint.client("psql").arg("-XAtq").args(commands.iter().flat_map(|command| ["-c", command])))
 }
 

@@ -61,6 +61,10 @@ class Values(Connected):
             self.assertEqual(self.row(sql, ["2026-03-01", [1, 2], ["Zoë's", 'a,"b'], 5]), (1,))
         self.connection.rollback()
 
+    def test_patterns_as_parameters(self):
+        sql = "SELECT substring('a_12' FROM %s), 'a\\b' LIKE %s, format(%s, 'A')"
+        self.assertEqual(self.row(sql, ["[0-9]+", "a\\_", "%I"]), ("12", True, '"A"'))
+
     def test_pandas(self):
         with warnings.catch_warnings():
             # pandas would rather be given SQLAlchemy.
@@ -90,6 +94,25 @@ class Conversation(Connected):
     def test_late_error_is_not_the_end_of_the_rows(self):
         sql = "SELECT if(i < 200000, i, error('too far')) FROM range(300000) t(i)"
         self.assertRaisesRegex(errors.DataError, "too far", self.row, sql)
+
+    def test_copy_in_the_extended_protocol(self):
+        self.connection.autocommit = True
+        wire = self.connection.pgconn
+        wire.prepare(b"c", b"COPY (SELECT id FROM orders WHERE id >= $1 ORDER BY id) TO STDOUT (FORMAT csv)")
+        self.assertEqual(wire.describe_prepared(b"c").nfields, 0)
+        for least, rows in ((b"1", [b"1\n", b"2\n"]), (b"3", [])):
+            self.assertEqual(wire.exec_prepared(b"c", [least], result_format=1).status, psycopg.pq.ExecStatus.COPY_OUT)
+            self.assertEqual(list(iter(lambda: bytes(wire.get_copy_data(0)[1]), b"")), rows)
+            self.assertEqual(wire.get_result().command_tuples, len(rows))
+            self.assertIsNone(wire.get_result())
+
+    def test_copy_that_runs_out_of_time_ends_in_an_error(self):
+        self.connection.execute("SET statement_timeout = '1s'")
+        endless = "COPY (FROM range(1000000000000)) TO STDOUT"
+        with self.assertRaises(errors.QueryCanceled), self.connection.cursor().copy(endless) as copy:
+            for _ in copy:
+                pass
+        self.assertRaises(errors.InFailedSqlTransaction, self.row, "SELECT 1")
 
     def test_cancel_ends_the_query_and_spares_the_next(self):
         self.connection.autocommit = True

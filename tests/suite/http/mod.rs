@@ -8,6 +8,7 @@ mod fields;
 mod limits;
 mod loads;
 mod paging;
+mod privacy;
 mod server;
 mod short_reads;
 mod totals;

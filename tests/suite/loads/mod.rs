@@ -12,6 +12,7 @@ mod going_back;
 mod history;
 mod keys;
 mod old_dates;
+mod quiet;
 mod rereads;
 mod shared_tables;
 mod transforms;

@@ -25,6 +25,7 @@ fn three_branches_of_100_tables_are_mirrored_from_a_short_config() {
     let north = erp(Engine::Postgres, "INT", ", clerk VARCHAR(9) DEFAULT 'Ana'");
     let south = erp(Engine::Postgres, "DECIMAL(14,2)", "");
     let east = erp(Engine::Mariadb, "BIGINT", "");
+    south.run("ALTER TABLE sales ALTER issued TYPE DATE USING issued::DATE");
     let config = format!(
         r#"sources:
   north: {{ {}, constants: {{ branch: north }} }}

@@ -1,6 +1,7 @@
 //! `each` and `override`.
 
-use super::{SHOP, at, branches, mirror, runs, status};
+use super::{SHOP, at, branches, configure, mirror, runs, status, unwell};
+use crate::support::databases::{Database, Engine};
 
 const PEOPLE: &str = "CREATE TABLE people(id INTEGER PRIMARY KEY, photo BLOB, age TEXT, gone TEXT, seq INTEGER);
     INSERT INTO people VALUES (1, x'00', '30', '', 1), (2, x'00', '40', '*', 2);";
@@ -75,4 +76,47 @@ fn keys_may_name_constants_and_an_override_adds_to_those() {
     project.ok("run");
     assert_eq!(project.row("SELECT shop, kind, total FROM sales"), "7,till,10");
     assert_eq!(status(&project, "", &["key"]), ["[total]"]);
+}
+
+#[test]
+#[cfg_attr(not(servers), ignore = "run scripts/test")]
+fn a_chosen_key_that_ceases_to_be_unique_is_a_problem_until_another_is_set() {
+    let table = |key: &str| {
+        format!(
+            "CREATE TABLE sales(id INT, shop INT, updated_at TIMESTAMP, PRIMARY KEY({key}));
+             INSERT INTO sales VALUES (1, 1, '2024-05-01 08:00:00');"
+        )
+    };
+    for engine in [Engine::Postgres, Engine::Mariadb, Engine::Sqlite] {
+        let database = Database::new(engine, &table("id"));
+        let project = database.empty_project();
+        let set =
+            |keys: &str| project.configure(&format!("sources: {{db: {{{}}}}}\n{}", database.yaml(), mirror(keys)));
+        set("sources: db");
+        project.ok("run");
+        database.run(&format!("DROP TABLE sales; {}", table("id, shop").trim_end_matches(';')));
+        project.ok("sweep");
+
+        database.run("INSERT INTO sales VALUES (1, 2, '2024-06-01 08:00:00')");
+        for command in ["sweep", "verify", "run --full"] {
+            project.cli(command).exits(1).says("(id) is no longer unique").says("set key: [id, shop]");
+        }
+        assert_eq!(unwell(&project), ["sales failing"]);
+        set("sources: db, override: {sales: {key: id}}");
+        project.ok("sweep");
+        set("sources: db, override: {sales: {key: [id, shop]}}");
+        project.ok("run");
+        assert_eq!(project.row("SELECT count(*) FROM sales"), "2");
+    }
+}
+
+#[test]
+fn an_adopted_key_may_repeat_as_it_did() {
+    let flows = "flows: {sales: {source: north, table: sales, key: total, load: incremental, cursor: updated_at}}";
+    let project = branches(&format!("{SHOP} UPDATE sales SET total = 1"), flows);
+    project.ok("run");
+    configure(&project, &mirror("sources: north, tables: sales"));
+    project.ok("run");
+    project.ok("sweep");
+    assert_eq!(project.row("SELECT id FROM sales"), "2");
 }

@@ -103,3 +103,45 @@ flows: {notes: {source: warehouse, query: SELECT 1 AS n}}",
     configure(&project, "mirrors: {erp: {sources: north, into: erp}, crm: {sources: south, tables: sales, into: crm}}");
     assert_eq!(ran(&project, "run", 0), "notes sales sales@south");
 }
+
+#[test]
+fn advice_on_a_mirrors_flow_names_the_mirror() {
+    let project = branches(SHOP, &mirror("sources: [north, south]"));
+    project.cli("check").exits(0).says("{ flow: erp, mode: sweep }");
+    project.ok("run");
+    at(&project, "north", "ALTER TABLE sales DROP updated_at");
+    at(&project, "south", "DROP TABLE notes; CREATE TABLE notes(text BLOB); INSERT INTO notes VALUES (x'ff')");
+    let failed = project.cli("run").exits(1);
+    failed.says("takes `cursor` from `each` or `override` in mirrors.erp").says("takes `types` from `each`");
+}
+
+#[test]
+fn check_tells_of_a_view_that_a_flow_has_taken_a_table_from() {
+    let erp = mirror("sources: [north, south]");
+    let project = branches(SHOP, &erp);
+    project.ok("run");
+    let warning = "sales no longer follows sales of north";
+    configure(&project, &format!("{erp}flows: {{big: {{source: north, table: sales, where: total > 10}}}}"));
+    project.cli("check").exits(0).says(warning);
+    for keys in ["query: SELECT * FROM sales", "table: sales, into: sales, renamed_from: sales@north"] {
+        configure(&project, &format!("{erp}flows: {{big: {{source: north, {keys}}}}}"));
+        assert!(!project.cli("check").exits(0).text().contains(warning), "{keys}");
+    }
+}
+
+#[test]
+#[cfg_attr(not(servers), ignore = "run scripts/test")]
+fn a_table_that_moves_to_another_schema_is_not_held_twice() {
+    let database = Database::new(Engine::Postgres, "CREATE TABLE a(id INT PRIMARY KEY); INSERT INTO a VALUES (1)");
+    let project = Project::empty();
+    let set = |keys: &str| project.configure(&format!("sources: {{db: {{{}}}}}\n{}", database.yaml(), mirror(keys)));
+    set("sources: db");
+    project.ok("run");
+    database.run("CREATE SCHEMA new; ALTER TABLE a SET SCHEMA new; INSERT INTO new.a VALUES (2)");
+    project.cli("run").exits(1).says("add public.a to `except`");
+    set("sources: db, except: public.a");
+    project.cli("run").exits(1).says("mirrorpond purge a --all --table a");
+    project.ok("purge a --all --table a");
+    project.ok("run");
+    assert_eq!(project.rows("FROM a ORDER BY id"), ["1", "2"]);
+}

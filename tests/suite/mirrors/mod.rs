@@ -7,6 +7,8 @@ mod mistakes;
 mod moving_in;
 mod names;
 mod tables;
+#[cfg(target_os = "linux")]
+mod terminal;
 
 use serde_json::Value;
 

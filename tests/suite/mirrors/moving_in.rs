@@ -50,6 +50,8 @@ fn branches_keep_their_keys_loads_and_cursors_though_one_is_down() {
     configure(&project, &mirror(keys));
     std::fs::rename(project.path("north.db"), project.path("away.db")).unwrap();
     assert_eq!(runs(&project, "run", 1), ["sales@south incremental: read 1, nothing", "erp@north failed"]);
+    let waiting = project.cli("status").says("the rows of sales_north in sales may yet be adopted by erp");
+    assert!(!waiting.text().contains("purge"));
     std::fs::rename(project.path("away.db"), project.path("north.db")).unwrap();
     assert_eq!(runs(&project, "run", 0)[0], "sales@north incremental: read 1, nothing");
     assert_eq!(status(&project, "", &["flow", "key", "cursor"]), ["sales@north [total] id", "sales@south [total] id"]);

@@ -1,3 +1,4 @@
 //! The demo, init and check.
 
 mod init;
+mod suggestions;

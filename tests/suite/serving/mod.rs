@@ -8,7 +8,7 @@ mod concurrency;
 mod freshness;
 mod health;
 mod lost_work;
-mod notify;
+pub mod notify;
 mod probes;
 mod reload;
 mod schedules;

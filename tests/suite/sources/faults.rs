@@ -31,7 +31,7 @@ fn stuck(database: &Database) -> Stuck {
     Stuck { worker: children(run.id())[0], project, relay, run }
 }
 
-fn is_running(process: u32) -> bool {
+pub fn is_running(process: u32) -> bool {
     std::fs::read_to_string(format!("/proc/{process}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
 }
 

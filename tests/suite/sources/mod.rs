@@ -15,6 +15,8 @@ mod memory;
 mod pooler;
 mod postgres;
 mod probes;
+#[cfg(target_os = "linux")]
+mod reuse;
 mod round_trip;
 mod row_security;
 mod sqlite;

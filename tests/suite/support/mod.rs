@@ -1,6 +1,7 @@
 //! What the tests share.
 
 pub mod databases;
+pub mod planted;
 mod project;
 pub mod served;
 

@@ -8,12 +8,12 @@ use std::time::Duration;
 use super::{job, serve};
 use crate::cli::invocation::{Exit, Invocation};
 use crate::cli::output;
-use crate::config::{self, Settings};
+use crate::config::{self, Role, Settings};
 use crate::model::words::{count, number, shell_word};
 use crate::model::{Error, Result, require_local};
 use crate::os::signals;
 use crate::scheduler::Job;
-use crate::state::State;
+use crate::state::{Overwrite, State};
 use crate::warehouse::query::{Format, Query};
 use crate::warehouse::{Access, Warehouse};
 use shop::Shop;
@@ -101,7 +101,7 @@ fn set_up(dir: &Path) -> Result<Shop> {
 fn fill_dashboard(state: &State) -> Result<()> {
     if state.saved_queries()?.is_empty() {
         for (name, chart, sql) in DASHBOARD {
-            state.save_query(name, sql, &serde_json::json!({ "kind": chart }), None)?;
+            state.save_query(name, sql, &serde_json::json!({ "kind": chart }), None, &Overwrite::Anything(true))?;
         }
     }
     Ok(())
@@ -115,7 +115,8 @@ struct Story<'a> {
 
 impl Story<'_> {
     fn tell(&self, shop: &mut Shop) -> Result<()> {
-        let load = Job::Run { flows: Vec::new(), full: false, period: None, force: false, dry_run: false };
+        let load =
+            Job::Run { flows: Vec::new(), full: false, period: None, force: false, dry_run: false, together: false };
         let sweep = Job::Sweep { flows: vec!["orders".to_owned()], force: false, dry_run: false };
 
         self.say("1. A small shop and its branch keep their orders in a database each. Load both into the warehouse.");
@@ -164,7 +165,7 @@ impl Story<'_> {
 
     fn query(&self, sql: &str, format: Format) -> Result<String> {
         let mut printed = Vec::new();
-        let query = Query { sql, cancel: &signals::cancel(), time_limit: None, setup: None };
+        let query = Query { sql, cancel: &signals::cancel(), time_limit: None, setup: None, role: Role::Admin };
         Warehouse::open(self.settings, Access::Read)?.write_result(query, format, &mut printed)?;
         Ok(String::from_utf8_lossy(&printed).into_owned())
     }

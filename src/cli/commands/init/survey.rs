@@ -1,8 +1,10 @@
 //! What the source's catalog suggests for each table.
 
+use std::collections::HashMap;
+
 use crate::config::{Glob, unquoted};
 use crate::model::{Error, Result, TableName, words};
-use crate::source::{Catalog, CatalogTable, Suggestion, suggest};
+use crate::source::{Catalog, CatalogTable, DeleteFlag, Suggestion, delete_flag, suggest};
 
 #[derive(Default)]
 pub struct Survey {
@@ -14,7 +16,9 @@ pub struct Survey {
 pub struct Proposal {
     pub name: String,
     pub table: String,
+    pub bare_name: String,
     pub suggestion: Suggestion,
+    pub flag: Option<DeleteFlag>,
 }
 
 pub fn survey(catalog: &mut Catalog, globs: &[String]) -> Result<Survey> {
@@ -22,7 +26,11 @@ pub fn survey(catalog: &mut Catalog, globs: &[String]) -> Result<Survey> {
     let mut survey = Survey::default();
     for (table, name) in tables.iter().zip(flow_names(&tables)) {
         match suggest(catalog, &table.name) {
-            Ok(suggestion) => survey.flows.push(Proposal { name, table: table.name.clone(), suggestion }),
+            Ok(suggestion) => {
+                let flag = delete_flag(catalog, &table.name, &suggestion.readable);
+                let (table, bare_name) = (table.name.clone(), table.bare_name.clone());
+                survey.flows.push(Proposal { name, table, bare_name, suggestion, flag });
+            }
             Err(error) => survey.skipped.push((table.name.clone(), error)),
         }
     }
@@ -56,7 +64,9 @@ fn chosen(mut tables: Vec<CatalogTable>, globs: &[String]) -> Result<Vec<Catalog
 
 /// Each table's bare name, unless the warehouse could not tell it from another's.
 fn flow_names(tables: &[CatalogTable]) -> Vec<String> {
-    let count = |name: &str| tables.iter().filter(|table| table.bare_name.eq_ignore_ascii_case(name)).count();
+    let mut counts: HashMap<String, usize> = HashMap::new();
+    tables.iter().for_each(|table| *counts.entry(table.bare_name.to_ascii_lowercase()).or_default() += 1);
+    let count = |name: &str| counts.get(&name.to_ascii_lowercase()).copied().unwrap_or(0);
     let mut names: Vec<String> = Vec::new();
     for table in tables {
         let stem = if count(&table.bare_name) == 1 {

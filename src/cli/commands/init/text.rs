@@ -13,6 +13,8 @@ const HEAD: &str = "\
 # memory_limit: 1GB
 ";
 
+pub const FLAG_COMMENT: &str = "# rows with this flag leave the view";
+
 /// The part up to and with the source, whose values may hold `${NAME}`.
 pub fn head(source: &str, keys: &[(&str, String)]) -> String {
     let keys: String = keys.iter().map(|(key, value)| format!("    {key}: {}\n", scalar(value))).collect();
@@ -34,6 +36,12 @@ pub fn body(source: &str, survey: &Survey) -> String {
     if !fresh.is_empty() {
         fresh = format!("  fresh:\n    every: 10m\n    steps:\n{fresh}\n");
     }
+    let diffs: String = survey.flows.iter().filter(|flow| flow.suggestion.diffs).map(|flow| step(flow, "")).collect();
+    if !diffs.is_empty() {
+        fresh += &format!(
+            "  # A diff load sends little, but the source scans the table.\n  diffs:\n    every: 1h\n    steps:\n{diffs}\n"
+        );
+    }
     let nightly: String = survey
         .flows
         .iter()
@@ -47,8 +55,7 @@ pub fn body(source: &str, survey: &Survey) -> String {
     )
 }
 
-fn flow(source: &str, Proposal { name, table, suggestion: flow }: &Proposal) -> String {
-    let list = |columns: &[String]| columns.iter().map(|column| value(column)).collect::<Vec<_>>().join(", ");
+fn flow(source: &str, Proposal { name, table, suggestion: flow, flag, .. }: &Proposal) -> String {
     let key = list(&flow.key);
     let columns = match &flow.columns[..] {
         [] => String::new(),
@@ -59,6 +66,9 @@ fn flow(source: &str, Proposal { name, table, suggestion: flow }: &Proposal) -> 
             "key: [{key}]\n    load: incremental\n    cursor: {}  # right only if every change sets this column",
             value(cursor)
         ),
+        None if flow.diffs => {
+            format!("key: [{key}]\n    load: diff  # large and without a cursor: only the rows that differ are read")
+        }
         None if flow.has_children => {
             "# It includes the rows of tables that inherit from it. Set `key` only if those never repeat it.".into()
         }
@@ -69,7 +79,14 @@ fn flow(source: &str, Proposal { name, table, suggestion: flow }: &Proposal) -> 
             "key: [{key}]\n    # Read in full each time. With a `cursor` column, `load: incremental` reads less."
         ),
     };
-    format!("  {}:\n    source: {}\n    table: {}\n    {columns}{load}\n", scalar(name), value(source), value(table))
+    let flag = flag.as_ref().map(|flag| format!("    deleted_when: {}  {FLAG_COMMENT}\n", value(&flag.condition)));
+    let flag = flag.unwrap_or_default();
+    format!(
+        "  {}:\n    source: {}\n    table: {}\n    {columns}{load}\n{flag}",
+        scalar(name),
+        value(source),
+        value(table)
+    )
 }
 
 /// `text` with nothing in it taken for a variable.
@@ -77,12 +94,16 @@ pub fn literal(text: &str) -> String {
     text.replace("${", "$${")
 }
 
-fn value(text: &str) -> String {
+pub fn list(texts: &[String]) -> String {
+    texts.iter().map(|text| value(text)).collect::<Vec<_>>().join(", ")
+}
+
+pub fn value(text: &str) -> String {
     scalar(&literal(text))
 }
 
 /// `text` as YAML that means the same inside and outside of braces.
-fn scalar(text: &str) -> String {
+pub fn scalar(text: &str) -> String {
     let is_word = text.starts_with(|c: char| c.is_alphabetic() || c == '_')
         && text.chars().all(|c| c.is_alphanumeric() || "_./".contains(c))
         && !["null", "true", "false", "yes", "no", "on", "off"].contains(&text.to_ascii_lowercase().as_str());
@@ -93,6 +114,8 @@ fn scalar(text: &str) -> String {
         let escaped =
             |c: char| if is_hidden(c) || "\"\\".contains(c) { format!("\\u{:04x}", c as u32) } else { c.into() };
         format!("\"{}\"", text.chars().map(escaped).collect::<String>())
+    } else if text.contains('\'') && !text.contains(['"', '\\']) {
+        format!("\"{text}\"")
     } else {
         format!("'{}'", text.replace('\'', "''"))
     }

@@ -1,24 +1,24 @@
 // The ways in which a flow can run.
 
 /**
- * @param {import("../types.js").Flow} flow
+ * @param {import("../types.js").Flow | undefined} flow None for a name that stands for several, to which any mode may apply.
  * @returns {import("../ui/fields.js").Choice[]}
  */
-export function modesOf({ load, key, window_column }) {
+export function modesOf(flow) {
   return [
-    { value: "", label: "As configured", hint: `Its own ${load} load` },
+    { value: "", label: "As configured", hint: `Its own ${flow?.load} load` },
     { value: "full", label: "Full", hint: "Read everything again" },
     {
       value: "window",
       label: "Window",
-      hint: `Reload a period of ${window_column}`,
-      refusal: !window_column && "Needs a window_column",
+      hint: `Reload a period of ${flow?.window_column ?? "its window_column"}`,
+      refusal: flow && !flow.window_column && "Needs a window_column",
     },
     {
       value: "sweep",
       label: "Sweep",
       hint: "Soft-delete the rows that the source has deleted",
-      refusal: key.length === 0 && "Needs a key",
+      refusal: flow?.key.length === 0 && "Needs a key",
     },
     { value: "verify", label: "Verify", hint: "Compare with the source, row by row" },
   ];
@@ -31,5 +31,5 @@ export function modesOf({ load, key, window_column }) {
  */
 export function defaultPeriod(mode, flow) {
   if (mode === "window") return "The flow's own window";
-  return mode === "verify" && flow?.window_column ? "Everything" : undefined;
+  return mode === "verify" && (!flow || flow.window_column) ? "Everything" : undefined;
 }

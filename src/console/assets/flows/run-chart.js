@@ -1,13 +1,13 @@
 // Recent runs as bars: rows written stand above the line, and rows deleted hang below it.
 
-import { rule } from "../ui/axis.js";
+import { address } from "../router.js";
+import { legend, rule } from "../ui/axis.js";
 import { h, svg } from "../ui/dom.js";
-import { count, number, outcome, relative } from "../ui/words.js";
+import { count, number, outcome, relative, statusOf } from "../ui/words.js";
 
 /** @import {Run} from "../types.js" */
 
-/** In percent of the height. */
-const WATERLINE = 60;
+const LEAST_SLOTS = 24;
 
 /** @param {Run} run */
 const tookEffect = (run) => !run.dry_run && (run.status === "success" || run.status === "partial");
@@ -19,39 +19,51 @@ const deleted = (run) => (tookEffect(run) ? run.deleted : 0);
 const caption = (run) => `Run ${run.run}, ${run.flow}, ${run.mode}, ${relative(run.started_at)}: ${outcome(run)}`;
 
 /**
+ * A card with the chart, unless there are no runs.
  * @param {Run[]} runs Newest first.
- * @param {number} slots
- * @param {boolean} withAxis
+ * @param {...import("../types.js").Child} below
  */
-export function runChart(runs, slots, withAxis) {
+export function runChart(runs, ...below) {
+  if (runs.length === 0) return undefined;
+  const key = legend([
+    ["written", "Rows written"],
+    ["deleted", "Rows deleted"],
+    ["held", "Held or partial"],
+    ["failed", "Failed"],
+  ]);
+  const header = h("header", {}, h("h2", {}, "Recent runs ", h("small", {}, "log scale")), key);
+  return h("section", { class: "activity card" }, header, plot(runs), below);
+}
+
+/** @param {Run[]} runs */
+function plot(runs) {
   // Logarithmic, or a first load would flatten every run after it.
   /** @param {(run: Run) => number} amount */
   const decades = (amount) => Math.ceil(Math.log10(Math.max(10, ...runs.map(amount))));
   const [above, below] = [decades(written), decades(deleted)];
-  const waterline = withAxis ? (100 * (above + 0.5)) / (above + below + 1) : WATERLINE;
-  const decade = Math.min(waterline / (above + 0.5), (100 - waterline) / (below + 0.5));
+  const waterline = (100 * (above + 0.5)) / (above + below + 1);
+  const decade = 100 / (above + below + 1);
   /** @param {number} rows */
   const length = (rows) => (rows > 0 ? (Math.log10(rows) + 0.5) * decade : 0);
-  const width = 100 / slots;
+  const width = 100 / Math.max(LEAST_SLOTS, runs.length);
 
-  const bars = runs.slice(0, slots).map((run, age) => {
+  const bars = runs.map((run, age) => {
     const left = 100 - (age + 1) * width;
-    const across = { x: `${left + 0.18 * width}%`, width: `${0.64 * width}%`, rx: withAxis ? 2 : 1 };
+    const across = { x: `${left + 0.18 * width}%`, width: `${0.64 * width}%`, rx: 2 };
     const [up, down] = [length(written(run)), length(deleted(run))];
-    const size = withAxis ? 4 : 2.5;
     return svg(
       "a",
-      { href: `#/runs/${run.run}`, tabindex: -1, class: "slot", "data-key": run.run },
+      { href: address("runs", run.run), tabindex: -1, class: "slot", "data-key": run.run },
       svg("title", {}, caption(run)),
       svg("rect", { class: "reach", x: `${left}%`, width: `${width}%`, height: "100%" }),
       up > 0 && svg("rect", { class: "written", ...across, y: `${waterline - up}%`, height: `${up}%` }),
       down > 0 && svg("rect", { class: "deleted", ...across, y: `${waterline}%`, height: `${down}%` }),
       (up + down === 0 || run.status !== "success") &&
         svg("circle", {
-          class: `dot ${run.status}`,
+          class: `dot ${statusOf(run)}`,
           cx: `${left + width / 2}%`,
           cy: `${waterline}%`,
-          r: run.status === "success" ? size / 2 : size,
+          r: run.status === "success" ? 2 : 4,
         }),
     );
   });
@@ -67,14 +79,14 @@ export function runChart(runs, slots, withAxis) {
       return rule(waterline + direction * length(rows), number(rows));
     });
   };
-  const label = runs.length ? `${count(Math.min(runs.length, slots), "recent run")}. ${caption(runs[0])}` : "No runs";
+  const label = `${count(runs.length, "recent run")}. ${caption(runs[0])}`;
   return h(
     "div",
-    { class: withAxis ? "plot" : "spark", role: "img", "aria-label": label },
+    { class: "plot", role: "img", "aria-label": label },
     svg(
       "svg",
       {},
-      withAxis && [rules(above, -1), rules(below, 1)],
+      [rules(above, -1), rules(below, 1)],
       svg("rect", { class: "water", y: `${waterline}%`, width: "100%", height: `${100 - waterline}%` }),
       svg("line", { class: "baseline", x2: "100%", y1: `${waterline}%`, y2: `${waterline}%` }),
       bars,

@@ -2,12 +2,18 @@
 
 import { call } from "../api.js";
 import { startJob } from "../jobs.js";
+import { progressOfRun } from "../progress.js";
+import { address } from "../router.js";
+import { isAdmin } from "../session.js";
+import { action } from "../ui/action.js";
 import { confirm } from "../ui/dialog.js";
 import { h, patch } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
-import { badge, button, notice, pageHead, table, tiles } from "../ui/widgets.js";
-import { absolute, count, duration, number } from "../ui/words.js";
-import { progressOfRun } from "./view.js";
+import { periodWords } from "../ui/period.js";
+import { table } from "../ui/table.js";
+import { badge, button, facts, notice, pageHead, tiles } from "../ui/widgets.js";
+import { absolute, count, duration, number, statusOf } from "../ui/words.js";
+import { askToForce } from "./force.js";
 
 /** @import {Flow, Place, RunDetail, View} from "../types.js" */
 
@@ -15,6 +21,7 @@ import { progressOfRun } from "./view.js";
 const HEADLINES = {
   held: "A guard held this run, and nothing was changed",
   failed: "This run failed",
+  cancelled: "This run was cancelled",
   partial: "This run ended with something left over",
 };
 
@@ -36,41 +43,61 @@ export function runView({ item = "" }) {
         element,
         pageHead(
           `Run ${run.run}: ${run.flow}`,
-          [badge(run.status), ` ${run.mode}`, run.dry_run && ", dry run: these counts are what would have been"],
-          h("a", { href: `#/runs?${new URLSearchParams({ flow: run.flow })}` }, `All runs of ${run.flow}`),
-          canBeUndone(run, flow) && button([icon("undo"), "Undo"], () => askToUndo(run)),
+          [badge(statusOf(run)), ` ${run.mode}`, run.dry_run && ", dry run: these counts are what would have been"],
+          h("a", { href: address("flows", flow?.flow ?? run.flow) }, `Open ${run.flow}`),
+          isAdmin() && canBeUndone(run, flow) && button([icon("undo"), "Undo"], () => askToUndo(run)),
         ),
         progress && h("div", { class: "padded card" }, progress),
-        run.message &&
-          notice(
-            run.status,
-            HEADLINES[run.status] ?? "Message",
-            run.message,
-            run.forceable && !run.dry_run && button("Go ahead…", () => askToForce(run), { class: "danger" }),
-          ),
+        sequel(run),
+        message(run, flow),
         run.warnings.map((warning) => notice("partial", "Warning", warning)),
         counts(run),
         facts([
+          ["Period", run.job.period && (periodWords(run.period ?? run.job.period) || "the flow's own window")],
           ["Misread columns", run.misread?.join(", ")],
           ["Unchecked columns", run.unchecked?.join(", ")],
           ["Reason", run.reason],
-          ["Schedule", run.schedule],
+          ["Started by", run.started_by],
+          ["Schedule", run.schedule && h("a", { href: address("schedules", run.schedule) }, run.schedule)],
           ["Started", absolute(run.started_at)],
           ["Took", run.status !== "running" && duration(run.seconds)],
           [
             "Latest run of this flow",
-            latest &&
-              latest.run > run.run && [
-                h("a", { href: `#/runs/${latest.run}` }, `Run ${latest.run}`),
-                " ",
-                badge(latest.status),
-              ],
+            latest && latest.run > run.run && [runLink(latest.run), " ", badge(statusOf(latest))],
           ],
         ]),
         rejects(run),
       );
     },
   };
+}
+
+/** @param {number} run */
+const runLink = (run) => h("a", { href: address("runs", run) }, `Run ${run}`);
+
+/** @param {RunDetail} run */
+function sequel({ settled, superseded_by: retry, undone_by: undo }) {
+  return [
+    undo !== null && notice("success", "Undone", [runLink(undo), " has restored the rows that this run soft-deleted."]),
+    settled && notice("success", "Settled", "A later run has done this run's work, so there is nothing left to do."),
+    retry !== null &&
+      notice("held", "Tried again, and not settled yet", [runLink(retry), " has the problem as it stands."]),
+  ];
+}
+
+/**
+ * How it ended, with what to do while that still matters.
+ * @param {RunDetail} run
+ * @param {Flow | undefined} flow
+ */
+function message(run, flow) {
+  const [status, isPast] = [statusOf(run), run.settled || run.superseded_by];
+  const isOpen = HEADLINES[status] && !run.settled && flow?.problems.some((problem) => problem.run === run.run);
+  const actions = isOpen && isAdmin() && [
+    action("Try again", `again ${run.run}`, () => startJob({ ...run.job, force: false })),
+    run.forceable && button("Go ahead…", () => askToForce(run), { class: "danger" }),
+  ];
+  return run.message && notice(isPast ? "paused" : status, HEADLINES[status] ?? "Message", run.message, actions);
 }
 
 /**
@@ -80,7 +107,7 @@ export function runView({ item = "" }) {
  */
 function canBeUndone(run, flow) {
   const committed = !run.dry_run && ["success", "partial"].includes(run.status);
-  return committed && run.deleted > 0 && run.mode !== "purge" && Boolean(flow?.key.length);
+  return committed && !run.undone_by && run.deleted > 0 && run.mode !== "purge" && Boolean(flow?.key.length);
 }
 
 /** @param {RunDetail} run */
@@ -99,23 +126,6 @@ function askToUndo(run) {
 }
 
 /** @param {RunDetail} run */
-function askToForce(run) {
-  confirm({
-    title: `Go ahead with run ${run.run}?`,
-    text: [
-      notice("held", "What it found", run.message),
-      h(
-        "p",
-        {},
-        "The source is read again with this guard off. The rows that are missing then will leave, however many.",
-      ),
-    ],
-    action: "They really are gone",
-    submit: () => startJob({ ...run.job, force: true }),
-  });
-}
-
-/** @param {RunDetail} run */
 function counts({ read, missing, extra, different, miscounted, inserted, updated, deleted, restored, rejected }) {
   const all = { Read: read, Missing: missing, Extra: extra, Different: different, Miscounted: miscounted || null };
   const changes = { Inserted: inserted, Updated: updated, Deleted: deleted, Restored: restored, Rejected: rejected };
@@ -124,12 +134,6 @@ function counts({ read, missing, extra, different, miscounted, inserted, updated
       typeof amount === "number" ? [/** @type {[string, string]} */ ([label, number(amount)])] : [],
     ),
   );
-}
-
-/** @param {[string, import("../types.js").Child][]} entries */
-function facts(entries) {
-  const given = entries.map(([label, value]) => value && [h("dt", {}, label), h("dd", {}, value)]);
-  return h("dl", { class: "facts card padded" }, given);
 }
 
 /** @param {RunDetail} run */

@@ -1,6 +1,6 @@
 // Creates or edits a schedule.
 
-import { call, schedulePath, send } from "../api.js";
+import { ApiError, call, schedulePath, send } from "../api.js";
 import { refreshNow } from "../live.js";
 import { openForm } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
@@ -33,7 +33,7 @@ export async function openScheduleForm(status, schedule) {
     cron: old.cron ?? "0 3 * * *",
     probed: Boolean(old.probe),
   };
-  const steps = stepsEditor(old.steps, flows);
+  const steps = stepsEditor(old.steps, flows, status.checks);
   const probe = probeEditor(old.probe, sources, flows);
   const cronHint = `Minute, hour, day, month, weekday; in ${status.timezone ?? "the server's zone"}`;
 
@@ -65,7 +65,7 @@ export async function openScheduleForm(status, schedule) {
       const name = draft.name.trim();
       if (schedule) await send("PUT", schedulePath(schedule.name), definition);
       else if (status.schedules.some((each) => each.name === name))
-        throw new Error(`There already is a schedule named ${name}`);
+        throw new ApiError(400, `there already is a schedule named ${name}`, { field: "name" });
       else await send("POST", "/schedules", { name, definition });
       refreshNow();
     },

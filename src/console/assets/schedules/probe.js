@@ -1,11 +1,11 @@
 // The probe of a schedule's form: it asks what to watch, writes the query, and tests it.
 
-import { call } from "../api.js";
+import { call, sourcePath } from "../api.js";
 import { h } from "../ui/dom.js";
 import { field, input, radios, row, select, suggestions } from "../ui/fields.js";
 import { button, failure, notice } from "../ui/widgets.js";
 import { duration } from "../ui/words.js";
-import { RULES, refusalOf } from "./rules.js";
+import { FILES_RULE, RULES, refusalOf } from "./rules.js";
 
 /** @import {Child, Flow, Probe, ProbeReport, Source} from "../types.js" */
 
@@ -35,7 +35,9 @@ export function probeEditor(old, sources, flows) {
     query: old?.query ?? "",
     every: old?.every ?? "10s",
   };
-  const ruleOf = () => RULES.find((rule) => rule.value === draft.rule) ?? RULES[0];
+  const isFolder = () => sources.some(({ name, kind }) => name === draft.source && kind === "files");
+  const rules = () => (isFolder() ? [FILES_RULE] : RULES);
+  const ruleOf = () => rules().find((rule) => rule.value === draft.rule) ?? rules()[0];
   /** The sources that were asked which database they are. */
   const asked = new Set();
   /** The last test, which stands only for the probe that it tried. */
@@ -76,7 +78,7 @@ export function probeEditor(old, sources, flows) {
   async function detect(source, redraw) {
     asked.add(source);
     // A source that is down stays unknown, and Test probe then says why.
-    Object.assign(source, await call("GET", `/sources/${encodeURIComponent(source.name)}`).catch(() => ({})));
+    Object.assign(source, await call("GET", sourcePath(source.name)).catch(() => ({})));
     redraw();
   }
 
@@ -84,8 +86,9 @@ export function probeEditor(old, sources, flows) {
   function render(redraw) {
     if (askable.length === 0) return notice("paused", "A probe runs SQL, and the config has no database to ask");
     const source = askable.find(({ name }) => name === draft.source);
-    if (source && !source.dialect && !asked.has(source)) detect(source, redraw);
-    const { takes, sql } = ruleOf();
+    if (source?.kind === "odbc" && !source.dialect && !asked.has(source)) detect(source, redraw);
+    const { takes, sql, value: chosen } = ruleOf();
+    draft.rule = chosen;
     const own = flows.filter((flow) => flow.source === draft.source);
     const choices = sources.map(({ name, kind }) => ({
       value: name,
@@ -96,7 +99,7 @@ export function probeEditor(old, sources, flows) {
     const written = sql?.(draft.table || "…", draft.column || "…");
     return h(
       "div",
-      { class: "panel stack" },
+      { class: "panel stack", "data-path": "probe" },
       row(
         field("Source", select(draft, "source", choices)),
         field("Ask every", input(draft, "every", { required: true })),
@@ -105,7 +108,7 @@ export function probeEditor(old, sources, flows) {
         "What to watch",
         draft,
         "rule",
-        RULES.map((rule) => ({ ...rule, refusal: refusalOf(rule, source) })),
+        rules().map((rule) => ({ ...rule, refusal: refusalOf(rule, source) })),
       ),
       takes.includes("table") &&
         row(
@@ -130,7 +133,8 @@ export function probeEditor(old, sources, flows) {
         "div",
         { class: "probe-sql" },
         written && h("output", { "aria-label": "The probe's query" }, h("code", {}, written)),
-        button("Test probe", () => test(redraw)),
+        // Which files it watches is known only once its steps are saved.
+        !isFolder() && button("Test probe", () => test(redraw)),
       ),
       h("div", { class: "trial stack", role: "status" }, trial.of === JSON.stringify(value()) && trial.show()),
     );

@@ -52,6 +52,14 @@ export const RULES = [
   },
 ];
 
+/** @type {Rule} The only one for a folder. */
+export const FILES_RULE = {
+  value: "files",
+  label: "Its files",
+  hint: "Sees those of this schedule's flows come, go and change",
+  takes: [],
+};
+
 /** @type {Record<string, string | undefined>} */
 const PRODUCTS = {
   postgres: "PostgreSQL",

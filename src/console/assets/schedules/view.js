@@ -1,36 +1,50 @@
 // The Schedules page.
 
 import { call, schedulePath, send } from "../api.js";
-import { progressBar, startJob } from "../jobs.js";
+import { startJob } from "../jobs.js";
 import { refreshNow } from "../live.js";
+import { cancelButton, progressBar } from "../progress.js";
+import { address } from "../router.js";
+import { isAdmin } from "../session.js";
+import { action } from "../ui/action.js";
 import { confirm } from "../ui/dialog.js";
 import { h, patch } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
-import { toast, toastFailure } from "../ui/toast.js";
-import { badge, button, empty, moment, notice, pageHead } from "../ui/widgets.js";
-import { duration } from "../ui/words.js";
+import { toast } from "../ui/toast.js";
+import { badge, empty, missing, moment, notice, pageHead } from "../ui/widgets.js";
+import { duration, statusOf } from "../ui/words.js";
+import { stepChain } from "./chain.js";
 import { openScheduleForm } from "./form.js";
 import { probeReport } from "./probe.js";
+import { probeFault } from "./problems.js";
 
-/** @import {Child, ProbeReport, Schedule, Status, View} from "../types.js" */
+/** @import {Child, Place, ProbeReport, Schedule, Status, View} from "../types.js" */
 
-/** @returns {View} */
-export function schedulesView() {
+/**
+ * @param {Place} place With an item, it shows that schedule alone.
+ * @returns {View}
+ */
+export function schedulesView({ item }) {
   const element = h("div", { class: "stack" });
   return {
     element,
     refresh(status) {
-      const create = () => openScheduleForm(status).catch(toastFailure);
+      const shown = status.schedules.filter(({ name }) => !item || name === item);
       const advice = "A schedule runs flows at set times, or whenever a probe sees the source change.";
       patch(
         element,
         pageHead(
           "Schedules",
           "When flows run: by the clock, or when the source changes.",
-          button([icon("add"), "New schedule"], create, { class: "primary" }),
+          item && h("a", { href: address("schedules") }, "All schedules"),
+          isAdmin() &&
+            action([icon("add"), "New schedule"], "new schedule", () => openScheduleForm(status), { class: "primary" }),
         ),
-        status.schedules.map((schedule) => card(schedule, status)),
-        status.schedules.length === 0 && h("div", { class: "card" }, empty("No schedules yet", advice)),
+        shown.map((schedule) => card(schedule, status)),
+        shown.length === 0 &&
+          (item
+            ? missing("schedule", item, address("schedules"))
+            : h("div", { class: "card" }, empty("No schedules yet", advice))),
       );
     },
   };
@@ -41,8 +55,8 @@ function light({ error, running, paused, probe, last_run }) {
   if (error) return badge("failed", "cannot run");
   if (running) return badge("running");
   if (paused) return badge("paused");
-  if (probe?.state === "error") return badge("failed", "probe failing");
-  return last_run ? badge(last_run.status) : badge("paused", "not run yet");
+  if (probe?.state === "error") return badge("failed", probe.silent_since ? "no answer" : "probe failing");
+  return last_run ? badge(statusOf(last_run)) : badge("paused", "not run yet");
 }
 
 /** @param {Schedule} schedule */
@@ -56,14 +70,33 @@ function nextRun({ paused, next_run_at, probe }) {
  * @param {Schedule} schedule
  * @param {Status} status
  */
+function whenOf({ when, cron_words: words, in_file }, { timezone }) {
+  const cron = words && `${words.replace(/\.$/, "")}${timezone ? ` (${timezone})` : ""}`;
+  return [cron, when, in_file && "from the config file"].filter(Boolean).join(" · ");
+}
+
+/** @param {NonNullable<Schedule["last_run"]>} last */
+function lastTrouble(last) {
+  const title = last.cancelled ? "The last run was cancelled" : `The last run ended ${last.status}`;
+  // The message ends in the same list.
+  const message = last.message?.replace(/\n {2}skipped: .*$/, "");
+  const skipped = last.skipped.length > 0 && h("div", {}, h("b", {}, "Skipped: "), last.skipped.join(", "));
+  return notice(statusOf(last), title, [message, skipped]);
+}
+
+/**
+ * @param {Schedule} schedule
+ * @param {Status} status
+ */
 function card(schedule, status) {
   const { name, last_run: last, probe } = schedule;
+  const fault = probeFault(schedule);
   const job = status.jobs.find((active) => active.schedule === name);
   /** @type {(label: string, ...value: Child[]) => Child} */
   const fact = (label, ...value) => h("div", { "data-key": label }, h("dt", {}, label), h("dd", {}, value));
   const lastRun = last && [
     moment(last.started_at),
-    `, ${last.status} in ${duration(last.seconds)}`,
+    `, ${statusOf(last)} in ${duration(last.seconds)}`,
     h("small", {}, last.reason),
   ];
   return h(
@@ -75,37 +108,31 @@ function card(schedule, status) {
       h(
         "div",
         {},
-        h("h2", {}, name, " ", light(schedule)),
-        h("small", {}, [schedule.when, schedule.in_file && "from the config file"].filter(Boolean).join(" · ")),
+        h("h2", {}, h("a", { class: "name", href: address("schedules", name) }, name), " ", light(schedule)),
+        h("small", {}, whenOf(schedule, status)),
       ),
-      h("div", { class: "actions" }, actions(schedule, status)),
+      h("div", { class: "actions" }, isAdmin() && actions(schedule, status)),
     ),
     h(
       "div",
       { class: "stack padded" },
-      h(
-        "ol",
-        { class: "chain", "aria-label": "Steps" },
-        schedule.steps.map((step) => h("li", {}, h("span", {}, step))),
-      ),
+      stepChain(schedule),
       h(
         "dl",
         { class: "columns" },
         fact("Next run", nextRun(schedule)),
-        fact("Last run", job ? progressBar(job, job.runs[0]) : (lastRun ?? "never")),
+        fact("Last run", job ? progressBar(cancelButton(job), job.runs[0]) : (lastRun ?? "never")),
         probe &&
           fact(
             "Probe",
-            badge(probe.state),
+            badge(probe.state, probe.silent_since ? "no answer" : probe.state),
             probe.checked_at && [" checked ", moment(probe.checked_at)],
             h("small", {}, probe.value ? h("code", {}, probe.value) : "no value yet"),
           ),
       ),
       schedule.error && notice("failed", "It cannot run with the present config", schedule.error),
-      probe?.error && notice("failed", "The probe failed", probe.error),
-      last?.message &&
-        last.status !== "success" &&
-        notice(last.status, `The last run ended ${last.status}`, last.message),
+      fault && notice("failed", probe?.silent_since ? "The probe hangs" : "The probe failed", fault),
+      last && last.status !== "success" && lastTrouble(last),
     ),
   );
 }
@@ -117,8 +144,7 @@ function card(schedule, status) {
 function actions(schedule, status) {
   const { name, paused } = schedule;
   /** @type {(label: Child, key: string, act: () => unknown) => Child} */
-  const action = (label, key, act) =>
-    button(label, () => Promise.resolve(act()).then(refreshNow, toastFailure), { "data-key": key });
+  const own = (label, key, act) => action(label, `${key} ${name}`, () => Promise.resolve(act()).then(refreshNow));
   const test = async () => {
     /** @type {ProbeReport} */
     const report = await call("POST", "/probes/test", { schedule: name });
@@ -132,14 +158,14 @@ function actions(schedule, status) {
       submit: () => send("DELETE", schedulePath(name)).then(refreshNow),
     });
   return [
-    action([icon("play"), "Run now"], "run", () => startJob({ command: "schedule", name })),
-    action(paused ? "Resume" : [icon("pause"), "Pause"], "pause", () =>
+    own([icon("play"), "Run now"], "run", () => startJob({ command: "schedule", name })),
+    own(paused ? "Resume" : [icon("pause"), "Pause"], "pause", () =>
       send("POST", `${schedulePath(name)}/${paused ? "resume" : "pause"}`),
     ),
-    schedule.probe && action("Test probe", "test", test),
+    schedule.probe && own("Test probe", "test", test),
     !schedule.in_file && [
-      action([icon("edit"), "Edit"], "edit", () => openScheduleForm(status, schedule)),
-      action("Delete", "delete", remove),
+      own([icon("edit"), "Edit"], "edit", () => openScheduleForm(status, schedule)),
+      own("Delete", "delete", remove),
     ],
   ];
 }

@@ -3,53 +3,19 @@
 import { legend, roundTicks, rule } from "../ui/axis.js";
 import { h, svg } from "../ui/dom.js";
 import { empty } from "../ui/widgets.js";
+import { count } from "../ui/words.js";
+import { labels } from "./labels.js";
+import { pointsOf } from "./points.js";
 
-/** @import {Chart, Column, Result} from "../types.js" */
-/** @typedef {{label: string, at: number, texts: (string | null)[], values: number[]}} Point `at` is in percent. */
+/** @import {Chart, Result} from "../types.js" */
+/** @import {Point} from "./points.js" */
 
 const COLOURS = 5;
-/** About how many characters fit under a small chart. */
-const LABEL_ROOM = 56;
-const FEW_LABELS = 5;
-const MOST_SLANTED = 30;
-const SLANTED_LENGTH = 15;
 const MOST_DOTS = 40;
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 });
 
 /** @param {number} series */
 const colour = (series) => `series-${series % COLOURS}`;
-
-/**
- * Where a value lies on an axis of numbers or times. NaN for any other.
- * @param {string} text
- * @param {Column} column
- */
-function magnitude(text, { numeric, type }) {
-  if (numeric) return Number(text);
-  return /^(DATE|TIMESTAMP)/.test(type)
-    ? Date.parse(text.replace(" ", "T").replace(/(:\d\d[\d.]*[+-]\d\d)$/, "$1:00"))
-    : NaN;
-}
-
-/**
- * @param {Result} result
- * @param {Chart} chart
- * @returns {Point[]}
- */
-function pointsOf({ columns, rows }, { kind, x, y }) {
-  const [across, ...measures] = [x, ...y].map((name) => columns.findIndex((column) => column.name === name));
-  const points = rows.map((row, index) => {
-    const texts = measures.map((place) => row[place]);
-    const values = texts.map((text) => Number(text ?? NaN));
-    return { label: row[across] ?? "NULL", at: (100 * (index + 0.5)) / rows.length, texts, values };
-  });
-  // A line over numbers or times is drawn to scale, so that a gap looks like one.
-  const places = points.map(({ label }) => magnitude(label, columns[across]));
-  const [first, span] = [Math.min(...places), Math.max(...places) - Math.min(...places)];
-  if (kind === "bar" || !Number.isFinite(span) || span === 0) return points;
-  const scaled = points.map((point, index) => ({ ...point, at: 2 + (96 * (places[index] - first)) / span }));
-  return scaled.sort((a, b) => a.at - b.at);
-}
 
 /**
  * @param {Result} result
@@ -58,7 +24,8 @@ function pointsOf({ columns, rows }, { kind, x, y }) {
 export function plot(result, chart) {
   if (chart.y.length === 0)
     return empty("Nothing to chart", "A chart needs a column of numbers beside that of its labels.");
-  const points = pointsOf(result, chart);
+  const { points, isScale } = pointsOf(result, chart);
+  const placeless = result.rows.length - points.length;
   const finite = points.flatMap(({ values }) => values).filter(Number.isFinite);
   const [least, most] = [finite.reduce((a, b) => Math.min(a, b), 0), finite.reduce((a, b) => Math.max(a, b), 0)];
   const ticks = roundTicks(least, most > least ? most : 1);
@@ -79,10 +46,11 @@ export function plot(result, chart) {
         ticks.map((tick) => rule(depth(tick), compact.format(tick))),
         chart.y.map((_, series) => (chart.kind === "bar" ? bars : line)(points, series, depth)),
         svg("line", { class: "baseline", x2: "100%", y1: `${depth(0)}%`, y2: `${depth(0)}%` }),
-        labels(points, chart),
+        labels(points, chart.kind === "bar", isScale),
         readouts(points, chart.y),
       ),
     ),
+    placeless > 0 && h("figcaption", { class: "cut" }, `Not drawn: ${count(placeless, "row")} with no ${chart.x}`),
   );
 }
 
@@ -118,30 +86,6 @@ const line = (points, series, depth) => {
   const stretched = svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, paths);
   return svg("g", { class: `line ${colour(series)}` }, stretched, dots);
 };
-
-/**
- * Where they do not all fit, bars get theirs at a slant, and a line keeps a few.
- * @param {Point[]} points
- * @param {Chart} chart
- */
-function labels(points, { kind }) {
-  const fit = points.every(({ label }) => (label.length + 1) * points.length <= LABEL_ROOM);
-  if (!fit && kind === "bar" && points.length <= MOST_SLANTED) {
-    return points.map(({ at, label }) => {
-      const short = label.length > SLANTED_LENGTH ? `${label.slice(0, SLANTED_LENGTH - 1)}…` : label;
-      return svg("text", { class: "slanted", x: `${at}%`, y: "100%", dy: 14 }, short);
-    });
-  }
-  // Each has a box of its own, which cuts it rather than let it run into the next.
-  const width = 100 / (fit ? points.length : Math.min(points.length, FEW_LABELS));
-  let free = -Infinity;
-  return points.map(({ at, label }) => {
-    if (at < free - 0.001) return undefined;
-    free = at + width;
-    const box = { class: "label", x: `${at - width / 2}%`, y: "100%", width: `${width}%`, height: 26 };
-    return svg("foreignObject", box, h("div", {}, label));
-  });
-}
 
 /**
  * The exact values of the point under the pointer.

@@ -1,37 +1,70 @@
 // The Dashboard page: every saved query, asked again when a run ends.
 
-import { ApiError, call, query, savedPath, send } from "../api.js";
-import { refreshNow, runsSeen } from "../live.js";
+import { call, savedPath, send } from "../api.js";
+import { runsSeen } from "../live.js";
+import { address, go } from "../router.js";
+import { isAdmin } from "../session.js";
 import { confirm } from "../ui/dialog.js";
-import { h, region } from "../ui/dom.js";
+import { h, patch } from "../ui/dom.js";
 import { toastFailure } from "../ui/toast.js";
-import { button, empty, failure, iconButton, loading, pageHead } from "../ui/widgets.js";
-import { figures, fitChart, resultView } from "./result.js";
+import { button, empty, iconButton, pageHead } from "../ui/widgets.js";
+import { queryCard } from "./card.js";
 
-/** @import {Place, Result, SavedQuery, View} from "../types.js" */
+/** @import {Place, SavedQuery, View} from "../types.js" */
+
+/** A browser makes six connections to a server, and the status and the user's clicks need theirs. */
+const MOST_AT_ONCE = 4;
 
 /**
  * @param {Place} place
  * @returns {View}
  */
 export function dashboardView({ signal }) {
+  const element = h("div", { class: "stack" });
   /** @type {SavedQuery[]} */
   let saved = [];
-  /** @type {Map<string, {seen?: string, result?: Result, error?: unknown}>} By their SQL. */
-  const answers = new Map();
+  /** @type {Map<string, ReturnType<typeof queryCard>>} */
+  let cards = new Map();
+  let [runs, refreshes, asking] = ["", 0, 0];
 
-  /** @param {SavedQuery} stored */
-  function body({ sql, chart: wish }) {
-    const { result, error } = answers.get(sql) ?? {};
-    if (error) return h("div", { class: "padded" }, failure(error));
-    if (!result) return loading();
-    const chart = fitChart(wish, result.columns);
-    return (chart.kind === "table" && figures(result)) || resultView(result, chart);
+  /** The quick ones go first, and none waits for a slow one while there is a free turn. */
+  function askDue() {
+    const now = `${refreshes} ${runs}`;
+    const due = [...cards.values()].filter((card) => card.isDue(now)).sort((a, b) => a.took - b.took);
+    for (const card of signal.aborted ? [] : due.slice(0, MOST_AT_ONCE - asking)) {
+      asking++;
+      card.ask(now).then((answered) => {
+        asking--;
+        if (answered) askDue();
+      });
+    }
   }
 
   async function reload() {
     saved = await call("GET", "/saved-queries");
-    redraw();
+    const old = cards;
+    cards = new Map();
+    saved.forEach((stored, index) => {
+      const key = JSON.stringify([stored.name, stored.sql, stored.chart]);
+      const card = old.get(key) ?? queryCard(stored);
+      old.delete(key);
+      cards.set(key, card);
+      card.show(head(stored, index));
+    });
+    for (const card of old.values()) {
+      card.drop();
+      card.element.remove();
+    }
+    const askAgain = () => void (refreshes++, askDue());
+    const advice =
+      isAdmin() && h("p", {}, "Write one on the ", h("a", { href: address("sql") }, "SQL"), " page, and save it.");
+    patch(
+      element,
+      pageHead("Dashboard", "The saved queries. They follow each run.", cards.size > 0 && button("Refresh", askAgain)),
+      cards.size > 0 ? grid : h("div", { class: "card" }, empty("No saved queries yet", advice)),
+    );
+    patch(grid, ...[...cards.values()].map((card) => card.element));
+    askDue();
   }
 
   /**
@@ -40,8 +73,8 @@ export function dashboardView({ signal }) {
    */
   async function move(from, to) {
     const moved = saved.toSpliced(from, 1).toSpliced(to, 0, saved[from]);
-    for (const [place, { name, sql, chart, order }] of moved.entries()) {
-      if (order !== place) await send("PUT", savedPath(name), { sql, chart, order: place });
+    for (const [place, { name, order }] of moved.entries()) {
+      if (order !== place) await send("PATCH", savedPath(name), { order: place });
     }
     await reload();
   }
@@ -50,84 +83,34 @@ export function dashboardView({ signal }) {
    * @param {SavedQuery} stored
    * @param {number} index
    */
-  function card(stored, index) {
-    const { name } = stored;
+  function head({ name, sql }, index) {
     const remove = () =>
       confirm({
         title: `Delete ${name}?`,
-        text: h("pre", {}, stored.sql),
+        text: h("pre", {}, sql),
         action: "Delete the query",
         submit: () => send("DELETE", savedPath(name)).then(reload),
       });
+    /** @param {number} by */
+    const shift = (by) => () => move(index, index + by).catch(toastFailure);
     const tools = [
-      iconButton("left", `Move ${name} earlier`, () => move(index, index - 1).catch(toastFailure), index === 0),
-      iconButton(
-        "right",
-        `Move ${name} later`,
-        () => move(index, index + 1).catch(toastFailure),
-        index === saved.length - 1,
-      ),
-      iconButton("edit", `Edit ${name}`, () => location.assign(`#/sql?${new URLSearchParams({ saved: name })}`)),
+      iconButton("left", `Move ${name} earlier`, shift(-1), index === 0),
+      iconButton("right", `Move ${name} later`, shift(1), index === saved.length - 1),
+      iconButton("edit", `Edit ${name}`, () => go(address("sql", name))),
       iconButton("close", `Delete ${name}`, remove),
     ];
-    return h(
-      "section",
-      { class: "card", "data-key": name, "aria-label": name },
-      h("header", {}, h("h2", {}, name), h("div", { class: "order" }, tools)),
-      body(stored),
-    );
+    return [h("h2", {}, name), isAdmin() && h("div", { class: "order" }, tools)];
   }
 
-  const askAgain = () => {
-    answers.clear();
-    refreshNow();
-  };
-  const { element, redraw } = region("stack", () => {
-    const advice = h(
-      "p",
-      {},
-      "Write one on the ",
-      h("a", { href: "#/sql" }, "SQL"),
-      " page, choose a chart, and save it.",
-    );
-    return [
-      pageHead(
-        "Dashboard",
-        "Your saved queries. They follow each run.",
-        saved.length > 0 && button("Refresh", askAgain),
-      ),
-      saved.length
-        ? h("div", { class: "dashboard" }, saved.map(card))
-        : h("div", { class: "card" }, empty("No saved queries yet", advice)),
-    ];
-  });
-
-  /** Queries go one at a time, and the page does not wait for them. */
-  let asking = false;
-  /** @param {string} seen */
-  async function ask(seen) {
-    asking = true;
-    for (const { sql } of saved) {
-      if (answers.get(sql)?.seen === seen || signal.aborted) continue;
-      const answer = await query(sql, signal).then(
-        (result) => ({ result }),
-        (error) => ({ error }),
-      );
-      // Only a fault of the query itself is worth keeping until the next run.
-      const transient = "error" in answer && !(answer.error instanceof ApiError && answer.error.status === 400);
-      answers.set(sql, { seen: transient ? undefined : seen, ...answer });
-      redraw();
-    }
-    asking = false;
-  }
-
+  const grid = h("div", { class: "dashboard" });
+  signal.addEventListener("abort", () => cards.forEach((card) => card.drop()));
+  // A chart's labels are chosen for the window's width.
+  addEventListener("resize", () => cards.forEach((card) => card.redraw()), { signal });
   return {
     element,
-    async refresh(status) {
-      const before = JSON.stringify(saved);
-      saved = await call("GET", "/saved-queries");
-      if (JSON.stringify(saved) !== before || !element.hasChildNodes()) redraw();
-      if (!asking) ask(runsSeen(status));
+    refresh(status) {
+      runs = runsSeen(status);
+      return reload();
     },
   };
 }

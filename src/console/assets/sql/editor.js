@@ -8,8 +8,6 @@ const KEYWORDS = new Set(
   or order outer over partition pivot qualify recursive right select semi show summarize then true union unpivot using
   values when where window with`.split(/\s+/),
 );
-/** Keeps the text while other pages are visited. */
-const DRAFT = "sql";
 const TOKEN = /(--.*|\/\*[^]*?(?:\*\/|$)|'[^']*'?|"[^"]*"?|[\p{L}\d_]+)/u;
 
 /** @param {string} token */
@@ -19,8 +17,28 @@ function kindOf(token) {
   return KEYWORDS.has(token.toLowerCase()) ? "keyword" : undefined;
 }
 
-/** @param {() => void} run */
-export function sqlEditor(run) {
+/**
+ * Each line as its coloured tokens. A string or a comment may span several.
+ * @param {string} sql
+ */
+function linesOf(sql) {
+  /** @type {import("../types.js").Child[][]} */
+  const lines = [[]];
+  for (const token of sql.split(TOKEN)) {
+    const kind = kindOf(token);
+    token.split("\n").forEach((piece, index) => {
+      if (index > 0) lines.push([]);
+      lines[lines.length - 1].push(kind ? h("span", { class: kind }, piece) : piece);
+    });
+  }
+  return lines;
+}
+
+/**
+ * @param {() => void} run
+ * @param {() => void} edited
+ */
+export function sqlEditor(run, edited) {
   const coloured = h("pre", { "aria-hidden": "true" });
   const area = h("textarea", {
     "aria-label": "SQL",
@@ -28,16 +46,18 @@ export function sqlEditor(run) {
     spellcheck: "false",
     autocapitalize: "off",
   });
-  const paint = () => {
-    const tokens = area.value.split(TOKEN).map((token) => {
-      const kind = kindOf(token);
-      return kind ? h("span", { class: kind }, token) : token;
-    });
-    // The last line break gives an empty last line its height.
-    coloured.replaceChildren(h("span", {}, tokens, "\n"));
-    sessionStorage.setItem(DRAFT, area.value);
+  /** @param {number} [wrong] The line with a mistake. */
+  const paint = (wrong) => {
+    const lines = linesOf(area.value).map((line, index) => h("div", { class: index + 1 === wrong && "wrong" }, line));
+    coloured.replaceChildren(h("div", {}, lines));
+    area.ariaInvalid = wrong ? "true" : null;
+    coloured.querySelector(".wrong")?.scrollIntoView({ block: "nearest" });
   };
-  area.oninput = paint;
+  const oninput = () => {
+    paint();
+    edited();
+  };
+  area.oninput = oninput;
   area.onkeydown = (event) => {
     if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
@@ -49,14 +69,18 @@ export function sqlEditor(run) {
     // Only this way can Ctrl+Z bring back what was there.
     if (document.execCommand("insertText", false, text)) return;
     area.setRangeText(text, area.selectionStart, area.selectionEnd, "end");
-    paint();
+    oninput();
   };
-  area.value = sessionStorage.getItem(DRAFT) ?? "";
-  paint();
   return {
     element: h("div", { class: "editor" }, h("div", {}, coloured, area)),
     text: () => area.value,
     insert,
+    mark: paint,
+    /** @param {string} sql */
+    begin(sql) {
+      area.value = sql;
+      paint();
+    },
     /** @param {string} sql */
     replace(sql) {
       area.select();

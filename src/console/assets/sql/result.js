@@ -1,9 +1,11 @@
 // A query's result as a grid or a chart.
 
 import { h } from "../ui/dom.js";
-import { empty, table, tiles } from "../ui/widgets.js";
+import { table } from "../ui/table.js";
+import { empty, tiles } from "../ui/widgets.js";
 import { count } from "../ui/words.js";
 import { plot } from "./chart.js";
+import { distinguished } from "./points.js";
 
 /** @import {Chart, Result} from "../types.js" */
 
@@ -14,10 +16,11 @@ export const KINDS = ["table", "bar", "line"];
 /**
  * Fits a chart to a result. What `wish` leaves out, or names in vain, is guessed.
  * @param {unknown} wish The API keeps any JSON as a saved query's chart.
- * @param {Result["columns"]} columns
+ * @param {Result["columns"]} given
  * @returns {Chart}
  */
-export function fitChart(wish, columns) {
+export function fitChart(wish, given) {
+  const columns = distinguished(given);
   const { kind, x, y } = /** @type {Partial<Chart>} */ (Object(wish));
   const across = columns.find(({ name }) => name === x) ?? columns.find(({ numeric }) => !numeric) ?? columns.at(0);
   const measures = columns.filter((column) => column.numeric && column !== across).map(({ name }) => name);
@@ -30,23 +33,27 @@ export function fitChart(wish, columns) {
 }
 
 /** @param {string | null} value */
-function cell(value) {
+export function cell(value) {
   if (value === null) return h("span", { class: "null" }, "NULL");
   return value.length > LONGEST_CELL ? [value.slice(0, LONGEST_CELL), h("span", { class: "null" }, "… (cut)")] : value;
 }
+
+/** @param {Result["columns"]} columns */
+export const gridColumns = (columns) =>
+  columns.map(({ name, numeric }, index) => ({
+    title: name,
+    class: numeric ? "numeric" : undefined,
+    cell: (/** @type {Result["rows"][0]} */ row) => cell(row[index]),
+  }));
 
 /**
  * @param {Result} result
  * @param {Chart} chart
  */
-export function resultView(result, chart) {
+export function resultView(result, chart = { kind: "table", x: "", y: [] }) {
   const { columns, rows, truncated } = result;
   if (chart.kind !== "table" && rows.length === 0) return empty("No rows");
-  const cells = columns.map(({ name, numeric }, index) => ({
-    title: name,
-    class: numeric ? "numeric" : undefined,
-    cell: (/** @type {Result["rows"][0]} */ row) => cell(row[index]),
-  }));
+  const cells = gridColumns(columns);
   return [
     chart.kind === "table" ? h("div", { class: "grid" }, table("Result", cells, rows)) : plot(result, chart),
     rows.length === 0 && empty("No rows"),

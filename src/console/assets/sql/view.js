@@ -1,203 +1,130 @@
-// The SQL page: an editor over the warehouse, its result, and saving it for the dashboard.
+// The SQL page: an editor over the warehouse, for a new query or a saved one.
 
-import { call, query, savedPath, send } from "../api.js";
+import { ApiError, call } from "../api.js";
 import { runsSeen } from "../live.js";
-import { openForm } from "../ui/dialog.js";
+import { address, go } from "../router.js";
+import { isAdmin } from "../session.js";
 import { h, patch, region } from "../ui/dom.js";
-import { checkbox, field, input, select } from "../ui/fields.js";
 import { icon } from "../ui/icons.js";
-import { toast, toastFailure } from "../ui/toast.js";
-import { button, empty, failure, loading, notice, pageHead } from "../ui/widgets.js";
-import { count, duration } from "../ui/words.js";
+import { toast } from "../ui/toast.js";
+import { button, missing, notice, pageHead } from "../ui/widgets.js";
 import { catalog } from "./catalog.js";
+import { keepDraft, keptDraft } from "./drafts.js";
 import { sqlEditor } from "./editor.js";
-import { KINDS, fitChart, resultView } from "./result.js";
+import { askToRename, askToSave } from "./naming.js";
+import { queryOutput } from "./output.js";
 
-/** @import {Chart, Place, Result, SavedQuery, Table, View} from "../types.js" */
+/** @import {Place, SavedQuery, Table, View} from "../types.js" */
 
 /**
  * @param {Place} place
  * @returns {View}
  */
-export function sqlView({ params, signal }) {
-  /** @type {{sql: string, result: Result} | {error: unknown} | undefined} */
-  let answer;
-  /** @type {AbortController | undefined} */
-  let running;
-  /** @type {Chart} */
-  let chart = fitChart(undefined, []);
+export function sqlView(place) {
+  const { item, signal } = place;
   /** @type {SavedQuery[]} */
   let saved = [];
-  let name = "";
+  /** @type {SavedQuery | undefined} As it was when the editing began, which another tab may have outdated. */
+  let base;
   /** @type {string | undefined} */
   let seen;
 
-  const editor = sqlEditor(run);
-  const tables = catalog(editor.insert, (sql) => open({ name: "", sql, chart: null }));
+  const output = queryOutput(item ?? "result", signal, redraw);
+  const content = () => ({ sql: editor.text(), chart: output.chart });
+  const editor = sqlEditor(run, () => {
+    keepDraft(item, { ...content(), base });
+    toolbar.redraw();
+  });
+  const tables = catalog(editor.insert, (sql) => open({ sql, chart: null }));
 
   async function run() {
     const sql = editor.text();
     if (!sql.trim()) return;
-    running?.abort();
-    const own = (running = new AbortController());
-    redraw();
-    const got = await query(sql, AbortSignal.any([own.signal, signal])).then(
-      (result) => ({ sql, result }),
-      (error) => ({ error: own.signal.aborted ? new Error("The query was cancelled") : error }),
-    );
-    if (running !== own) return;
-    [answer, running] = [got, undefined];
-    redraw();
+    const error = await output.run(sql);
+    editor.mark(error instanceof ApiError && sql === editor.text() ? error.line : undefined);
   }
 
-  /** @param {Omit<SavedQuery, "order">} stored */
-  function open(stored) {
-    name = stored.name;
-    chart = { ...fitChart(undefined, []), ...Object(stored.chart) };
-    editor.replace(stored.sql);
+  /** @param {import("../types.js").QueryContent} query */
+  function open({ sql, chart }) {
+    output.chart = chart;
+    editor.replace(sql);
     run();
   }
 
-  function save() {
-    const draft = { name };
-    const taken = () => saved.some((each) => each.name.toLowerCase() === draft.name.trim().toLowerCase());
-    const hint = () =>
-      taken() ? "This replaces the saved query of that name" : "It shows on the dashboard, as it does here";
-    openForm({
-      title: "Save the query",
-      action: "Save",
-      render: () => field("Name", input(draft, "name", { required: true, pattern: ".*[^. ].*" }), hint()),
-      async submit() {
-        await send("PUT", savedPath(draft.name.trim()), { sql: editor.text(), chart });
-        name = draft.name.trim();
-        saved = await call("GET", "/saved-queries");
-        redraw();
-        toast(notice("success", `Saved ${name}`, h("a", { href: "#/dashboard" }, "Open the dashboard")));
-      },
+  const save = () =>
+    askToSave(content(), base, (stored) => {
+      toast(notice("success", `Saved ${stored.name}`, h("a", { href: address("dashboard") }, "Open the dashboard")));
+      for (const name of [item, stored.name]) keepDraft(name);
+      base = stored;
+      toolbar.redraw();
+      go(address("sql", stored.name));
     });
-  }
 
+  /** @param {SavedQuery} own */
+  const rename = (own) =>
+    askToRename(own, ({ name }) => {
+      keepDraft(item);
+      keepDraft(name, { ...content(), base: { ...own, name } });
+      go(address("sql", name), { replace: true });
+    });
+
+  const revert = () => {
+    base = saved.find(({ name }) => name === item) ?? base;
+    if (base) open(base);
+  };
   const toolbar = region("toolbar", () => [
     button([icon("play"), "Run"], run, { class: "primary", "aria-keyshortcuts": "Control+Enter" }),
-    running && button("Cancel", () => running?.abort(), { "data-key": "cancel" }),
+    output.isRunning() && button("Cancel", output.cancel, { "data-key": "cancel" }),
     h("small", {}, "Ctrl+Enter"),
-    button("Save…", save),
+    base && base.sql !== editor.text() && button("Discard changes", revert, { "data-key": "revert" }),
+    isAdmin() && button("Save…", save),
   ]);
-  const output = region("output card", () => {
-    if (running) return loading("Running…");
-    if (!answer) return empty("No result yet", "Write a query, or show the first rows of a table.");
-    if ("error" in answer) return h("div", { class: "padded" }, failure(answer.error));
-    const { sql, result } = answer;
-    chart = fitChart(chart, result.columns);
-    return [
-      h(
-        "header",
-        {},
-        kinds(chart, redraw),
-        h(
-          "small",
-          { role: "status" },
-          `${count(result.rows.length, "row")}${result.truncated ? " and more" : ""} in ${duration(result.seconds)}`,
-        ),
-        button([icon("download"), "Download CSV"], () => download(sql, name || "result").catch(toastFailure)),
-      ),
-      chart.kind !== "table" && axes(chart, result, redraw),
-      resultView(result, chart),
-    ];
-  });
+  const result = region("output card", output.render);
   const list = region("catalog", () => {
-    const items = saved.map((each) =>
-      h(
-        "li",
-        {},
-        button(h("span", {}, each.name), () => open(each), { class: "quiet" }),
-      ),
+    const items = saved.map(({ name }) =>
+      h("li", {}, h("a", { href: address("sql", name), "aria-current": name === item && "page" }, name)),
     );
     return saved.length ? h("ul", {}, items) : h("small", {}, "None yet. Saved queries make the dashboard.");
   });
   function redraw() {
-    for (const part of [toolbar, output, list]) part.redraw();
+    for (const part of [toolbar, result]) part.redraw();
   }
 
   const element = h("div", { class: "stack" });
-  const page = h(
-    "div",
-    { class: "workbench" },
-    h("div", { class: "stack" }, h("div", { class: "card" }, editor.element, toolbar.element), output.element),
-    h("aside", { class: "card" }, h("h2", {}, "Tables"), tables.element, h("h2", {}, "Saved queries"), list.element),
-  );
+  function begin() {
+    const draft = keptDraft(item);
+    base = draft?.base ?? saved.find(({ name }) => name === item);
+    if (item && !base) return patch(element, missing("saved query", item, address("sql")));
+    const actions = item && [
+      h("a", { href: address("sql") }, "New query"),
+      isAdmin() && button("Rename…", () => base && rename(base)),
+    ];
+    const workbench = h(
+      "div",
+      { class: "workbench" },
+      h("div", { class: "stack" }, h("div", { class: "card" }, editor.element, toolbar.element), result.element),
+      h("aside", { class: "card" }, h("h2", {}, "Tables"), tables.element, h("h2", {}, "Saved queries"), list.element),
+    );
+    patch(element, pageHead(item ?? "SQL", "Read-only DuckDB SQL. The views hold live rows only.", actions), workbench);
+    output.chart = (draft ?? base)?.chart ?? null;
+    editor.begin((draft ?? base)?.sql ?? "");
+    return base && !draft ? void run() : redraw();
+  }
+
   return {
     element,
     async refresh(status) {
-      if (runsSeen(status) === seen) return;
+      // The address that a saved query had in 0.1.0.
+      const asked = place.params.get("saved");
+      if (asked) return go(address("sql", asked), { replace: true });
+      saved = await call("GET", "/saved-queries");
+      list.redraw();
+      if (!element.hasChildNodes() && !signal.aborted) begin();
+      if (runsSeen(status) === seen) return undefined;
       /** @type {{tables: Table[]}} */
       const listing = await call("GET", "/tables");
-      tables.show(listing.tables);
-      if (seen === undefined) {
-        saved = await call("GET", "/saved-queries");
-        if (signal.aborted) return;
-        patch(element, pageHead("SQL", "Read-only DuckDB SQL. The views hold live rows only."), page);
-        const asked = saved.find((each) => each.name === params.get("saved"));
-        // Else a reload would put the saved text back over what was typed since.
-        history.replaceState(null, "", "#/sql");
-        if (asked) open(asked);
-        redraw();
-      }
       seen = runsSeen(status);
+      return tables.show(listing.tables);
     },
   };
-}
-
-/**
- * @param {Chart} chart
- * @param {() => void} redraw
- */
-function kinds(chart, redraw) {
-  const buttons = KINDS.map((kind) => {
-    const choose = () => {
-      chart.kind = kind;
-      redraw();
-    };
-    return button(kind[0].toUpperCase() + kind.slice(1), choose, { "aria-pressed": `${chart.kind === kind}` });
-  });
-  return h("div", { class: "segments", role: "group", "aria-label": "Show as" }, buttons);
-}
-
-/**
- * @param {Chart} chart
- * @param {Result} result
- * @param {() => void} redraw
- */
-function axes(chart, { columns }, redraw) {
-  const measures = columns.filter(({ name, numeric }) => numeric && name !== chart.x).map(({ name }) => name);
-  const shown = Object.fromEntries(measures.map((name) => [name, chart.y.includes(name)]));
-  const onchange = () => {
-    chart.y = measures.filter((name) => shown[name]);
-    redraw();
-  };
-  return h(
-    "div",
-    { class: "axes", onchange },
-    field(
-      "Across",
-      select(
-        chart,
-        "x",
-        columns.map(({ name }) => name),
-      ),
-    ),
-    measures.map((name) => checkbox(name, shown, name)),
-  );
-}
-
-/**
- * The server writes the file, whole and with no cell that a spreadsheet would take for a formula.
- * @param {string} sql
- * @param {string} name
- */
-async function download(sql, name) {
-  const response = await send("POST", "/query", { sql, format: "spreadsheet" });
-  const href = URL.createObjectURL(await response.blob());
-  h("a", { href, download: `${name}.csv` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60000);
 }

@@ -1,6 +1,7 @@
 // Forms in a modal dialog. Live updates never reach into one.
 
 import { h, patch } from "./dom.js";
+import { markMistake } from "./mistakes.js";
 import { button, failure } from "./widgets.js";
 
 /** @import {Child} from "../types.js" */
@@ -8,18 +9,25 @@ import { button, failure } from "./widgets.js";
 /**
  * @typedef {object} Form
  * @property {string} title
- * @property {string} action The label of the button that submits.
+ * @property {string | (() => string)} action The label of the button that submits.
  * @property {string} [tone] The class of that button.
  * @property {(redraw: () => void) => Child} render
  * @property {() => Promise<unknown>} submit If it throws, the form stays open and shows why.
  */
 
+/** What `submit` gives when the form has a further question. */
+export const KEEP_OPEN = Symbol("keep open");
+
 /** @param {Form} form */
 export function openForm({ title, action, tone = "primary", render, submit }) {
   const body = h("div", { class: "dialog-body stack" });
   const problem = h("div", { class: "stack" });
-  const redraw = () => patch(body, render(redraw));
-  const go = h("button", { class: tone }, action);
+  // The second click of a double click must not answer a further question.
+  const go = h("button", { class: tone, onclick: (event) => /** @type {MouseEvent} */ (event).detail < 2 });
+  const redraw = () => {
+    patch(body, render(redraw));
+    patch(go, typeof action === "string" ? action : action());
+  };
   /** @param {Event} event */
   const onsubmit = async (event) => {
     event.preventDefault();
@@ -27,10 +35,11 @@ export function openForm({ title, action, tone = "primary", render, submit }) {
     go.ariaDisabled = "true";
     patch(problem);
     try {
-      await submit();
-      dialog.close();
+      if ((await submit()) === KEEP_OPEN) redraw();
+      else dialog.close();
     } catch (error) {
-      patch(problem, failure(error));
+      redraw();
+      if (!markMistake(body, error)) patch(problem, failure(error));
     }
     go.ariaDisabled = null;
   };

@@ -56,7 +56,8 @@ export function byQuery(selector) {
 
 /**
  * Makes the children of `parent` look like `children`. It keeps the nodes that it can, and with them
- * the focus, selections and scroll positions. `data-key` tells like siblings apart.
+ * the focus, selections and scroll positions. `data-key` tells like siblings apart. A child that is
+ * there already is left as it is.
  * @param {Element} parent
  * @param {...Child} children
  */
@@ -69,7 +70,7 @@ export function patch(parent, ...children) {
   }
   const wanted = nodesOf(children).map((fresh) => {
     const old = spare.get(identityOf(fresh))?.shift();
-    if (old) copy(fresh, old);
+    if (old && old !== fresh) copy(fresh, old);
     return old ?? fresh;
   });
   for (const old of [...spare.values()].flat()) old.remove();
@@ -80,7 +81,7 @@ export function patch(parent, ...children) {
     else parent.insertBefore(node, next);
   }
   // Moving a node drops its focus.
-  if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus();
+  if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus({ preventScroll: true });
 }
 
 /** @param {Node} node */

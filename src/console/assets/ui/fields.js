@@ -1,4 +1,5 @@
 // Labelled controls, each bound to one member of a draft. Their form redraws after any of them changes.
+// The member's name is the control's `data-path`, by which a refusal finds it.
 
 import { h } from "./dom.js";
 
@@ -28,7 +29,7 @@ export function field(label, control, hint) {
 export function input(draft, key, attributes = {}) {
   /** @param {Event} event */
   const oninput = (event) => void (draft[key] = controlOf(event).value);
-  const shared = { autocomplete: "off", spellcheck: "false", oninput, ...attributes };
+  const shared = { "data-path": key, autocomplete: "off", spellcheck: "false", oninput, ...attributes };
   return attributes.rows ? h("textarea", shared, draft[key]) : h("input", { value: draft[key], ...shared });
 }
 
@@ -46,7 +47,7 @@ export function select(draft, key, choices) {
   const set = (event) => void (draft[key] = controlOf(event).value);
   return h(
     "select",
-    { oninput: set, onchange: set },
+    { "data-path": key, oninput: set, onchange: set },
     options.map((/** @type {Choice} */ { value, label, refusal }) =>
       h(
         "option",

@@ -18,6 +18,8 @@ const PATHS = {
   right: "M3 8h10M9 4l4 4-4 4",
   edit: "M3 13l.7-3L11 2.7 13.3 5 6 12.3z",
   download: "M8 2.5v7.5M5 7l3 3 3-3M3 13.5h10",
+  check: "M3.5 8.5l3 3 6-7",
+  alert: "M8 3.5v5.5M8 12.2v.1",
   undo: "M5.5 3 2.5 6l3 3M2.5 6h7a3.5 3.5 0 0 1 0 7H6",
 };
 

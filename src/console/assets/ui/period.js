@@ -1,9 +1,24 @@
-// The choice of a period, for a run and for a schedule's step.
+// The period of a run or of a schedule's step: its choice, and its words.
 
 import { field, input, select, suggestions } from "./fields.js";
+import { count } from "./words.js";
 
 /** @import {Period} from "../types.js" */
 /** @typedef {Record<"kind" | keyof Period, string>} PeriodDraft */
+
+/**
+ * Empty if none is given.
+ * @param {Period} period
+ */
+export function periodWords({ past_days: past, future_days: future, month, year, from, to }) {
+  if (typeof (past ?? future) === "number") {
+    const sides = [past && `past ${count(past, "day")}`, future && `next ${count(future, "day")}`];
+    return sides.filter(Boolean).join(" and ") || "today";
+  }
+  const named = `${month ?? year ?? ""}`;
+  if (named) return /^\d/.test(named) ? named : `${named} ${month ? "month" : "year"}`;
+  return from && to ? `${from} to ${to}` : from ? `${from} onwards` : to ? `up to ${to}` : "";
+}
 
 /**
  * @param {Period} period
@@ -51,7 +66,7 @@ export function periodFields(draft, none) {
     { value: "year", label: "A year" },
     { value: "range", label: "A range of dates" },
   ];
-  const days = { type: "number", min: 0, required: !draft.past_days && !draft.future_days };
+  const days = { type: "number", min: 0, max: 99999, required: !draft.past_days && !draft.future_days };
   const date = { type: "date", required: !draft.from && !draft.to };
   /** @param {string} digits */
   const named = (digits) => ({ required: true, list: "named-periods", pattern: `${digits}|current|previous` });
@@ -62,11 +77,11 @@ export function periodFields(draft, none) {
       field("Future days", input(draft, "future_days", days)),
     ],
     draft.kind === "month" &&
-      field("Month", input(draft, "month", named("\\d{4}-\\d{2}")), "2026-03, current or previous"),
+      field("Month", input(draft, "month", named("\\d{4}-(0[1-9]|1[0-2])")), "2026-03, current or previous"),
     draft.kind === "year" && field("Year", input(draft, "year", named("\\d{4}")), "2026, current or previous"),
     draft.kind === "range" && [
       field("From", input(draft, "from", date)),
-      field("To", input(draft, "to", date), "This day is included"),
+      field("To", input(draft, "to", { ...date, min: draft.from }), "This day is included"),
     ],
     suggestions("named-periods", ["current", "previous"]),
   ];

@@ -20,10 +20,14 @@ export function toast(content, stays = false) {
     iconButton("close", "Dismiss", () => element.remove()),
   );
   toasts.append(element);
-  if (toasts.children.length > MOST) toasts.firstChild?.remove();
+  const all = toasts.querySelectorAll(".toast:not(.pinned)");
+  if (all.length > MOST) all[0].remove();
   const expire = () => (element.matches(":hover, :focus-within") ? setTimeout(expire, SHOWN_MS) : element.remove());
   if (!stays) setTimeout(expire, SHOWN_MS);
 }
+
+/** An empty one, which stays until its owner removes it. */
+export const pinnedToast = () => byQuery("#toasts").appendChild(h("div", { class: "toast pinned" }));
 
 /** @param {unknown} error */
 export const toastFailure = (error) => toast(failure(error), true);

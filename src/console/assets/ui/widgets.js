@@ -54,8 +54,10 @@ export function notice(status, title, text, actions) {
 
 /** @param {unknown} error */
 export function failure(error) {
-  const [title, ...rest] = (error instanceof Error ? error.message : `${error}`).split("\n");
-  const hints = error instanceof ApiError ? error.hints : [];
+  const [first, ...rest] = (error instanceof Error ? error.message : `${error}`).split("\n");
+  const { hints = [], line = 0 } = error instanceof ApiError ? error : {};
+  // Which part of DuckDB found the mistake is no help in mending it.
+  const title = (line ? `Line ${line}: ` : "") + first.replace(/^[A-Z][A-Za-z ]* Error: /, "");
   // DuckDB points at the mistake with a caret, which needs a fixed width.
   const text = [rest.length > 0 && h("pre", {}, rest.join("\n").replace(/^\n+/, "")), hints.join("\n")];
   return h("div", { role: "alert", "data-key": "failure" }, notice("failed", title, text));
@@ -85,7 +87,7 @@ export function pageHead(title, subtitle, ...actions) {
   );
 }
 
-/** @param {[label: string, value: string, note?: Child][]} figures */
+/** @param {[label: string, value: Child, note?: Child][]} figures */
 export function tiles(figures) {
   return h(
     "dl",
@@ -96,31 +98,19 @@ export function tiles(figures) {
   );
 }
 
-/**
- * @template Row
- * @typedef {{title: string, cell: (row: Row) => Child, class?: string}} TableColumn
- */
+/** @param {[label: string, value: Child][]} entries Those without a value are left out. */
+export function facts(entries) {
+  const given = entries.map(([label, value]) => value && [h("dt", {}, label), h("dd", {}, value)]);
+  return h("dl", { class: "facts card padded" }, given);
+}
 
 /**
- * A table that scrolls by itself, also from the keyboard.
- * @template Row
- * @param {string} label
- * @param {TableColumn<Row>[]} columns
- * @param {Row[]} rows
- * @param {(row: Row) => string | number} [keyOf]
+ * For an address whose item is not there.
+ * @param {string} noun
+ * @param {string | undefined} name
+ * @param {string} back
  */
-export function table(label, columns, rows, keyOf) {
-  const head = columns.map((column) => h("th", { scope: "col", class: column.class }, column.title));
-  const body = rows.map((row) =>
-    h(
-      "tr",
-      { "data-key": keyOf?.(row) },
-      columns.map((column) => h("td", { class: column.class, "data-title": column.title }, column.cell(row))),
-    ),
-  );
-  return h(
-    "div",
-    { class: "scroll", role: "region", "aria-label": label, tabindex: 0 },
-    h("table", {}, h("thead", {}, h("tr", {}, head)), h("tbody", {}, body)),
-  );
+export function missing(noun, name, back) {
+  const advice = h("p", {}, "It may have been renamed or removed. ", h("a", { href: back }, "See what there is"));
+  return h("div", { class: "card" }, empty(`There is no ${noun} named ${name}`, advice));
 }

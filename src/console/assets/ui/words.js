@@ -39,11 +39,36 @@ export function relative(time) {
 export const absolute = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });
 
 /**
+ * The time of day, with the date unless that is today's.
+ * @param {string} time
+ */
+export function clock(time) {
+  const date = new Date(time);
+  const isToday = date.toDateString() === new Date().toDateString();
+  return date.toLocaleString(undefined, { dateStyle: isToday ? undefined : "medium", timeStyle: "medium" });
+}
+
+/** @param {number} bytes */
+export const size = (bytes) => (bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`);
+
+/** @param {string} text A line of a message, in which backticks quote. */
+export function sentence(text) {
+  const quoted = text.replace(/`([^`]*)`/g, "“$1”");
+  return quoted.charAt(0).toUpperCase() + quoted.slice(1) + (/[.?!]$/.test(quoted) ? "" : ".");
+}
+
+/**
+ * The API calls a cancelled run failed.
+ * @param {{status: string, cancelled: boolean}} run
+ */
+export const statusOf = ({ status, cancelled }) => (cancelled ? "cancelled" : status);
+
+/**
  * The counts of a run that are not zero, each with its name.
  * @param {import("../types.js").Run} run
  * @returns {[string, number][]}
  */
-export function changesOf(run) {
+function changesOf(run) {
   const { missing = 0, extra = 0, different = 0, inserted, updated, deleted, restored, rejected } = run;
   const [misread, miscounted] = [run.misread?.length ?? 0, run.miscounted ?? 0];
   const counts = { missing, extra, different, misread, miscounted, inserted, updated, deleted, restored, rejected };

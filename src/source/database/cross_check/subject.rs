@@ -84,7 +84,7 @@ impl<'a> Subject<'a> {
             Ok(done) => Ok(Some(done)),
             Err(error) if error.kind == ErrorKind::Cancelled => Err(error),
             Err(error) => {
-                tracing::debug!("the source refused a figure: {}", error.message);
+                tracing::debug!("the source refused a figure: {}", error.unquoted().message);
                 self.breaks += u32::from(self.database.is_broken());
                 Ok(None)
             }

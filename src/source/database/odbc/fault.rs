@@ -105,6 +105,8 @@ fn kind(state: &str, native: i32, message: &str) -> ErrorKind {
     let turned_away = state == "08001" && (message.contains("FATAL:") && !busy || message.contains("no password"));
     let transient = match state {
         "40001" | "40P01" | "53300" | "57P01" | "57P02" | "57P03" => true,
+        // MySQL's number for a table that was truncated or rebuilt after the snapshot was taken.
+        "HY000" if native == 1412 => true,
         // MySQL's numbers for a server that is full, stopping, out of reach or gone.
         "HY000" | "70100" => matches!(native, 1040 | 1053 | 1927 | 2002 | 2003 | 2006 | 2013),
         _ => state.starts_with("08") && !turned_away,

@@ -16,12 +16,14 @@ use crate::model::{Cancel, Error, ErrorKind, Redactor, Result};
 use crate::os::worker;
 use crate::source::reader::{Sink, Summary};
 use crate::source::session::{
-    Answer, CatalogQuestion, Charset, Driver, DriverColumn, FetchPlan, Session, TextHabits, timed_out,
+    Answer, CatalogQuestion, Charset, Driver, DriverColumn, FetchPlan, Row, Session, TextHabits, timed_out,
 };
 
 const CHECK_EVERY: Duration = Duration::from_millis(50);
 /// How long an idle worker gets to log off before it is killed.
 const GRACE: Duration = Duration::from_millis(500);
+/// A firewall drops an idle link without a word, and a new login is quicker than finding that out.
+const IDLE_PATIENCE: Duration = Duration::from_secs(3);
 
 pub struct OdbcSession {
     child: Child,
@@ -32,6 +34,10 @@ pub struct OdbcSession {
     cancel: Cancel,
     redactor: Redactor,
     driver: Driver,
+    /// A query that changes nothing, and what it gave once the session was set up.
+    pulse: Option<(&'static str, Vec<Row>)>,
+    /// A fetch failed, and may have left a cursor or a setting.
+    is_in_doubt: bool,
 }
 
 enum Event {
@@ -49,8 +55,9 @@ impl OdbcSession {
         let (outbox, events) = mpsc::sync_channel(1);
         let pipes = child.stdin.take().zip(child.stdout.take());
         let (requests, redactor) = (Some(requests), address.redactor());
+        let (cancel, driver) = (cancel.clone(), Driver::default());
         let session =
-            Self { child, requests, events, timeout, cancel: cancel.clone(), redactor, driver: Driver::default() };
+            Self { child, requests, events, timeout, cancel, redactor, driver, pulse: None, is_in_doubt: false };
         let relay = move || pipes.map(|(input, output)| relay(input, output, &queue, &outbox));
         std::thread::Builder::new().name("odbc".into()).spawn(relay).map_err(unstartable)?;
         Ok(session)
@@ -88,6 +95,19 @@ impl OdbcSession {
     pub fn adopt(&mut self, options: SessionOptions) -> Result<()> {
         (self.driver.charset, self.driver.wide) = (options.charset.clone(), options.wide.clone());
         self.call(Request::Adopt(options))
+    }
+
+    /// Keeps the first of `queries` that the server takes, for [`Session::is_unchanged`].
+    pub fn find_pulse(&mut self, queries: &[&'static str]) {
+        self.pulse = queries.iter().find_map(|sql| Some((*sql, self.ask(sql).ok().filter(|rows| !rows.is_empty())?)));
+    }
+
+    fn call_within<T: DeserializeOwned>(&mut self, patience: Duration, request: Request) -> Result<T> {
+        let timeout = self.timeout;
+        self.timeout = patience.min(timeout);
+        let answer = self.call(request);
+        self.timeout = timeout;
+        answer
     }
 
     fn call<T: DeserializeOwned>(&mut self, request: Request) -> Result<T> {
@@ -173,15 +193,15 @@ impl Session for OdbcSession {
     }
 
     fn fetch(&mut self, plan: &FetchPlan, sink: Sink<'_>) -> Result<Summary> {
-        self.stream(Request::Fetch(plan.clone()), sink)
+        self.stream(Request::Fetch(plan.clone()), sink).inspect_err(|_| self.is_in_doubt = true)
     }
 
     fn begin(&mut self, sql: &str, patience: Option<Duration>) -> Result<()> {
-        let timeout = self.timeout;
-        self.timeout = patience.map_or(timeout, |patience| patience.min(timeout));
-        let begun = self.call(Request::Begin(sql.to_owned()));
-        self.timeout = timeout;
-        begun
+        self.call_within(patience.unwrap_or(Duration::MAX), Request::Begin(sql.to_owned()))
+    }
+
+    fn hold(&mut self, undo: Option<&str>) -> Result<()> {
+        self.call(Request::Hold { undo: undo.map(str::to_owned) })
     }
 
     fn driver(&self) -> Option<&Driver> {
@@ -194,6 +214,22 @@ impl Session for OdbcSession {
 
     fn close(&mut self) {
         self.kill();
+    }
+
+    fn reset(&mut self) -> bool {
+        !self.is_in_doubt
+            && !self.cancel.is_cancelled()
+            && self.call_within::<()>(IDLE_PATIENCE, Request::RollBack).is_ok()
+    }
+
+    fn has_pulse(&self) -> bool {
+        self.pulse.is_some()
+    }
+
+    fn is_unchanged(&mut self) -> bool {
+        let Some((sql, at_login)) = self.pulse.clone() else { return !self.is_broken() };
+        let answer = self.call_within::<Answer>(IDLE_PATIENCE, Request::Ask { sql: sql.to_owned(), most: usize::MAX });
+        answer.is_ok_and(|answer| answer.rows == at_login)
     }
 
     fn set_cancel(&mut self, cancel: &Cancel) {

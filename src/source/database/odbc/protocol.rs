@@ -20,9 +20,11 @@ pub enum Request {
     Adopt(SessionOptions),
     Ask { sql: String, most: usize },
     Begin(String),
+    Hold { undo: Option<String> },
     Describe(String),
     Catalog(CatalogQuestion),
     Fetch(FetchPlan),
+    RollBack,
 }
 
 #[derive(Serialize, Deserialize)]

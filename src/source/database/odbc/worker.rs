@@ -10,7 +10,7 @@ use super::protocol::{self, Output, Reply, Request, SessionOptions};
 use super::statement::{Codec, Statement};
 use super::{fault, fetch, manager, text_trials};
 use crate::model::sql::lexer;
-use crate::model::{Error, Result};
+use crate::model::{Error, ErrorKind, Result};
 use crate::os::worker::{exit_now, private_pipes};
 use crate::source::session::{Answer, DriverColumn};
 
@@ -29,7 +29,7 @@ pub fn run_worker() -> ExitCode {
         std::thread::sleep(LAST_WORDS);
         exit_now();
     });
-    let mut worker = Worker { connection: None, options: SessionOptions::default(), is_begun: false };
+    let mut worker = Worker { connection: None, options: SessionOptions::default(), is_begun: false, held: None };
     let mut output = Output(BufWriter::new(output));
     for request in requests {
         let reply = worker.answer(request, &mut output).unwrap_or_else(Reply::Failed);
@@ -46,13 +46,19 @@ struct Worker {
     options: SessionOptions,
     /// The transaction outlasts a request.
     is_begun: bool,
+    held: Option<Held>,
+}
+
+/// A transaction that lasts as long as the connection.
+struct Held {
+    undo: Option<String>,
 }
 
 impl Worker {
     fn answer(&mut self, request: Request, output: &mut Output) -> Result<Reply> {
         let stays_open = match request {
             Request::Begin(_) => true,
-            Request::Fetch(_) => false,
+            Request::Fetch(_) | Request::RollBack => false,
             _ => self.is_begun,
         };
         let reply = match request {
@@ -60,6 +66,10 @@ impl Worker {
             Request::ReadDataSource { name, key } => return Reply::done(manager::data_source_has(&name, &key)),
             Request::Connect(address, calls) => {
                 return Reply::done(self.connection.insert(Link::open(address.expose(), calls)?).identity());
+            }
+            Request::Hold { undo } => {
+                self.held = Some(Held { undo });
+                return Reply::done(());
             }
             Request::TryText(narrow) => Reply::done(text_trials::run(&narrow, &|| self.statement())),
             Request::Adopt(options) => self.adopt(options).and_then(Reply::done),
@@ -70,12 +80,25 @@ impl Worker {
                 statement.catalog(&question, &self.connection()?.database(statement.codec))?;
                 statement.answer(usize::MAX).and_then(Reply::done)
             }),
+            // Even where the driver commits each statement, SQL may have begun a transaction.
+            Request::RollBack => match self.connection()?.roll_back() {
+                Err(error) if !fault::is_unsupported(&error) => Err(error),
+                _ => Reply::done(()),
+            },
             Request::Describe(sql) => self.open().and_then(|()| self.describe(&sql)).and_then(Reply::done),
             Request::Fetch(plan) => self
                 .open()
                 .and_then(|()| fetch::run(&plan, &self.options, &|| self.statement(), output))
                 .and_then(Reply::done),
         };
+        if let Some(Held { undo }) = &self.held {
+            if let Some(undo) = undo.as_ref().filter(|_| !stays_open || reply.is_err())
+                && let Err(lost) = self.statement().and_then(|mut statement| statement.execute(undo))
+            {
+                return Err(Error { kind: ErrorKind::Transient, ..reply.err().unwrap_or(lost) });
+            }
+            return reply;
+        }
         self.is_begun = stays_open && reply.is_ok();
         let rolls_back = self.options.rolls_back && !self.is_begun;
         let ended = if rolls_back { self.connection()?.roll_back() } else { Ok(()) };

@@ -1,14 +1,14 @@
 //! Cheap questions whose answer changes when the data does.
 
-mod pool;
 mod query;
+mod turns;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use pool::Pool;
 use query::ProbeQuery;
 pub use query::Reading;
+use turns::Turns;
 
 use crate::config::{DialectName, ProbeRule, Source, SourceKind};
 use crate::model::{Cancel, Result};
@@ -18,7 +18,7 @@ const SLOW: Duration = Duration::from_secs(1);
 /// Asks one probe's question again and again. The probes of a source share one connection,
 /// outside `connections`, and make a new one after a failure.
 pub struct Prober {
-    pool: Arc<Pool>,
+    turns: Arc<Turns>,
     rule: ProbeRule,
     cancel: Cancel,
     /// Worked out on the first reading, and again after a failure.
@@ -36,11 +36,11 @@ pub struct ProbeTrial {
 impl Prober {
     /// Does not connect yet.
     pub fn new(source: &Source, rule: &ProbeRule, cancel: &Cancel) -> Self {
-        Self { pool: Pool::of(source), rule: rule.clone(), cancel: cancel.clone(), query: None }
+        Self { turns: Turns::of(source), rule: rule.clone(), cancel: cancel.clone(), query: None }
     }
 
     pub fn read(&mut self) -> Result<Reading> {
-        self.pool.with(&self.cancel, |connection| {
+        self.turns.take(&self.cancel, |connection| {
             let query = self.query.take().map_or_else(|| ProbeQuery::new(connection, &self.rule), Ok)?;
             let reading = query.ask(connection, &self.rule)?;
             self.query = Some(query);
@@ -50,7 +50,7 @@ impl Prober {
 
     /// Reads once, and fails on a value that can never change.
     pub fn trial(&mut self) -> Result<ProbeTrial> {
-        self.pool.with(&self.cancel, |connection| {
+        self.turns.take(&self.cancel, |connection| {
             let query = ProbeQuery::new(connection, &self.rule)?;
             let start = Instant::now();
             let reading = query.ask(connection, &self.rule)?;
@@ -64,10 +64,10 @@ impl Prober {
     }
 }
 
-/// The dialect that a source speaks, learned on its probes' connection. An HTTP source has none.
+/// The dialect that a source speaks, learned on its probes' connection. An HTTP source or a folder has none.
 pub fn dialect_of(source: &Source, cancel: &Cancel) -> Result<Option<DialectName>> {
-    if let SourceKind::Http(_) = source.kind {
+    if let SourceKind::Http(_) | SourceKind::Files(_) = source.kind {
         return Ok(None);
     }
-    Pool::of(source).with(cancel, |connection| Ok(Some(connection.dialect.profile().name)))
+    Turns::of(source).take(cancel, |connection| Ok(Some(connection.dialect.profile().name)))
 }

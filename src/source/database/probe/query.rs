@@ -29,6 +29,7 @@ impl ProbeQuery {
                 Ok(Self { sql: "SELECT CHANGE_TRACKING_CURRENT_VERSION()".into(), labels: vec!["version".into()] })
             }
             ProbeRule::Query(sql) => own_query(connection, sql),
+            ProbeRule::Files { .. } => Err(Error::usage("the rule `files` needs a folder")),
         }
     }
 

@@ -29,6 +29,7 @@ impl Setup for Informix {
             // A key may hold a line break, which a literal otherwise may not.
             optional_setup: &["EXECUTE PROCEDURE IFX_ALLOW_NEWLINE('T')"],
             clock: Some("SELECT '', CURRENT YEAR TO FRACTION(3) FROM systables WHERE tabid = 1"),
+            pulses: &["SELECT 1 FROM systables WHERE tabid = 1"],
             ..Profile::STANDARD
         }
     }

@@ -39,7 +39,8 @@ pub fn generic_over(product: DialectName, quote: Option<char>, habits: TextHabit
     let alters_values =
         matches!(product, DialectName::Postgres | DialectName::Mysql | DialectName::Sqlite | DialectName::Firebird);
     let own = alters_values.then(|| named(product, quote));
-    Box::new(generic::Generic { quotes: quote.zip(quote), habits, quirks, own, ..generic::Generic::default() })
+    let quotes = quote.zip(quote);
+    Box::new(generic::Generic { quotes, named_quotes: quotes, habits, quirks, own, ..generic::Generic::default() })
 }
 
 /// Each dialect's name for people, and the words that give its database or driver away.

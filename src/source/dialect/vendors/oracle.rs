@@ -21,10 +21,12 @@ impl Setup for Oracle {
             setup: &["ALTER SESSION SET NLS_CALENDAR = 'GREGORIAN'"],
             // Oracle has read-only transactions, but no read-only sessions.
             before_read: Some("SET TRANSACTION READ ONLY"),
+            snapshot: &["SET TRANSACTION READ ONLY"],
             clock: Some(
                 "SELECT TO_CHAR(SYS_EXTRACT_UTC(SYSTIMESTAMP), 'YYYY-MM-DD HH24:MI:SS.FF6'), \
                  TO_CHAR(SYSTIMESTAMP, 'YYYY-MM-DD HH24:MI:SS.FF6') FROM dual",
             ),
+            pulses: &["SELECT 1 FROM dual"],
             // The driver's own list holds thousands of the system's tables.
             tables: Some(
                 "SELECT owner, object_name, CASE object_type WHEN 'VIEW' THEN '1' END, \

@@ -41,6 +41,7 @@ impl Setup for Sqlite {
             syntax: Syntax::SQLITE,
             options: &[("NoCreat", "1"), ("StepAPI", "1"), ("BigInt", "1")],
             read_only: Some("PRAGMA query_only = 1"),
+            snapshot: &["BEGIN", "SELECT count(*) FROM sqlite_master"],
             // Some programs write UTC and others local time. The earlier of the two is safe for both.
             clock: Some(
                 "SELECT strftime('%Y-%m-%d %H:%M:%f', 'now'), \

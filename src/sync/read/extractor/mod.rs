@@ -3,25 +3,26 @@
 mod bounds;
 
 use super::configure::{Configured, configure};
-use super::serialized;
+use super::link::{Link, connect};
 use super::spooled::Spooled;
+use super::{query_file, serialized};
 use crate::config::{OnBadRow, Origin, Relation};
 use crate::model::sql::Syntax;
 use crate::model::template::{self, END_DATE, LAST_DATA_POINT, START_DATE};
 use crate::model::{ColumnType, Error, ErrorKind, Result, TypeSpec, Variables};
-use crate::source::{Filter, Findings, Read, Reader, SourceColumn, Visibility};
+use crate::source::{Filter, Findings, Inventory, Read, SourceColumn, Visibility};
 use crate::sync::plan::fine_time::FineTime;
 use crate::sync::plan::layout::admit_new_columns;
 use crate::sync::plan::range::ReadRange;
 use crate::sync::plan::{Field, Layout, formatted, wanted};
-use crate::sync::run::{Context, Run};
+use crate::sync::run::Run;
 use crate::sync::stage::{Staged, Stager};
 use crate::warehouse::{Condition, FlowState, FlowTable, Spool, StagingTarget, fill_variables};
 
 pub struct Extractor<'a> {
     pub(super) run: &'a Run<'a>,
     /// `None` for a transform.
-    pub reader: Option<Box<dyn Reader>>,
+    pub reader: Option<Link<'a>>,
     pub(super) relation: Relation,
     pub(super) configured: Configured,
     pub layout: Layout,
@@ -33,21 +34,14 @@ pub struct Extractor<'a> {
     window_type: ColumnType,
     /// Where rows tell the columns: those that earlier loads met.
     known: Vec<String>,
-    /// About how many rows the table holds.
-    pub(super) stored: u64,
+    has_table: bool,
     /// Set if a read of everything is to outlast a cut.
     pub(super) spool: Option<Spool>,
 }
 
-pub fn connect(Context { settings, sources, cancel, .. }: &Context<'_>, source: &str) -> Result<Box<dyn Reader>> {
-    let source =
-        settings.sources.get(source).ok_or_else(|| Error::usage(format!("the config has no source named {source}")))?;
-    sources.open(source, cancel)
-}
-
 pub fn uses_variable(relation: &Relation, syntax: Syntax, name: &str) -> bool {
     match relation {
-        Relation::Table { filter: None, .. } => false,
+        Relation::Table { filter: None, .. } | Relation::Files(_) => false,
         Relation::Table { filter: Some(sql), .. } | Relation::Query(sql) => template::uses(sql, syntax, name),
         Relation::Request(request) => {
             serde_json::json!([request.path, request.query, request.body]).to_string().contains(&format!("{{{name}}}"))
@@ -57,7 +51,7 @@ pub fn uses_variable(relation: &Relation, syntax: Syntax, name: &str) -> bool {
 
 pub fn describe(
     run: &Run<'_>,
-    reader: &mut Option<Box<dyn Reader>>,
+    reader: &mut Option<Link<'_>>,
     relation: &Relation,
     configured: &Configured,
 ) -> Result<Option<Vec<SourceColumn>>> {
@@ -78,7 +72,7 @@ impl<'a> Extractor<'a> {
     pub fn open(run: &'a Run<'a>, table: &FlowTable<'_>, last: Option<&FlowState>) -> Result<Self> {
         let (context, flow) = (run.context, run.flow);
         run.progress("connecting", 0, None);
-        let configured = configure(context.settings, flow, context.cancel)?;
+        let configured = configure(context, flow)?;
         let (mut reader, relation) = match &flow.origin {
             Origin::Source { source, relation } => (Some(connect(context, source)?), relation.clone()),
             Origin::Warehouse { query, .. } => (None, Relation::Query(query.clone())),
@@ -87,10 +81,17 @@ impl<'a> Extractor<'a> {
                     .hint("give the flow a `source` and a `table`"));
             }
         };
-        let mut described = describe(run, &mut reader, &relation, &configured)?;
+        if let Some(reader) = &mut reader {
+            reader.recall(last.and_then(|last| last.observations.get(Inventory::OBSERVATION)).unwrap_or_default());
+        }
+        let mut described =
+            describe(run, &mut reader, &relation, &configured).map_err(|error| query_file::locate(flow, error))?;
         described.iter_mut().flatten().try_for_each(|column| serialized::keep(column, flow, table))?;
-        let layout = Layout::new(flow, described)?;
+        let mut layout = Layout::new(flow, described)?;
         if let Some(reader) = &reader {
+            if reader.has_true_times() {
+                formatted::spare_true_times(&mut layout);
+            }
             formatted::check_variables(&layout, &relation, |name| uses_variable(&relation, reader.syntax(), name))?;
         }
 
@@ -104,7 +105,7 @@ impl<'a> Extractor<'a> {
         let (cursor_type, window_type) =
             (type_of(&layout.cursor, ColumnType::TimestampTz), type_of(&layout.window, ColumnType::Date));
         let known = layout.still_taken(last.map_or(&[], |last| &last.columns)).cloned().collect();
-        let stored = table.size;
+        let has_table = table.exists();
         let visibility =
             reader.as_mut().map_or(Ok(None), |reader| reader.visibility(&relation, &configured.untyped_variables()))?;
         Ok(Self {
@@ -118,9 +119,14 @@ impl<'a> Extractor<'a> {
             cursor_type,
             window_type,
             known,
-            stored,
+            has_table,
             spool: None,
         })
+    }
+
+    /// How many rows the warehouse's table holds.
+    pub(super) fn stored(&self) -> Result<u64> {
+        if self.has_table { self.run.tx.size_of(&self.run.flow.into) } else { Ok(0) }
     }
 
     pub fn looks_up_keys(&self) -> bool {
@@ -154,8 +160,8 @@ impl<'a> Extractor<'a> {
         let (relation, filter) = (&self.relation, &Filter::All);
         let read = Read { relation, variables: &variables, columns: &columns, filter, key: &[], discover_except: None };
         match reader.read(&read, &mut |_| Err(Error::cancelled())) {
-            Err(error) if error.kind != ErrorKind::Cancelled => Err(error),
-            _ => Ok(()),
+            Err(error) if error.kind == ErrorKind::Cancelled => Ok(()),
+            read => read.map(drop).map_err(|error| self.layout.hiding_values(self.run.flow, error)),
         }
     }
 
@@ -168,17 +174,20 @@ impl<'a> Extractor<'a> {
         target: StagingTarget<'_>,
     ) -> Result<Staged<'a>> {
         let is_whole = listing.is_none() && *filter == Filter::All && *range == ReadRange::Everything;
+        let expected =
+            (*filter == Filter::All && *range == ReadRange::Everything).then(|| self.stored()).transpose()?;
         let spooled = if is_whole { self.use_spool()? } else { Spooled::Not };
         let (relation, fields) = listing.unwrap_or((&self.relation, &self.layout.fields));
         let (keys_only, variables) = (listing.is_some(), &self.variables(range)?);
         let key = if keys_only { fields } else { &self.layout.key };
-        let mut stager = Stager::new(self.run, target, fields.to_vec());
+        let mut stager = Stager::new(self.run, target, fields.to_vec())?;
         let Some(reader) = &mut self.reader else {
             self.run.progress("transforming", 0, None);
             let condition = if *filter == Filter::All { Condition::All } else { self.condition(range)? };
-            return stager.take_query(&transform_sql(relation, variables)?, &condition);
+            let staged = stager.take_query(&transform_sql(relation, variables)?, &condition);
+            return staged.map_err(|error| if keys_only { error } else { query_file::locate(self.run.flow, error) });
         };
-        stager.expect((*filter == Filter::All && *range == ReadRange::Everything).then_some(self.stored));
+        stager.expect(expected);
         // In a read of keys, one that is unreadable would look deleted.
         if keys_only || self.run.flow.on_bad_row == OnBadRow::Fail {
             stager.refuse_bad_rows(key);
@@ -187,10 +196,8 @@ impl<'a> Extractor<'a> {
         let read = Read { relation, variables, columns: &wanted(fields), filter, key: &wanted(key), discover_except };
         let summary;
         match &mut self.findings {
-            Some(findings) => (summary, *findings) = reader.cross_check(&read, &mut |batch| stager.take(batch))?,
-            None => {
-                summary = spooled.read(self.spool.as_mut(), &mut **reader, &read, &mut |batch| stager.take(batch))?
-            }
+            Some(findings) => (summary, *findings) = stager.take_all(|sink| reader.cross_check(&read, sink))?,
+            None => summary = stager.take_all(|sink| spooled.read(self.spool.as_mut(), &mut **reader, &read, sink))?,
         }
         let shows_absence = !matches!(range, ReadRange::Since(_)) || self.configured.predicate.is_some();
         if shows_absence

@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use crate::config::{FeedFormat, OnBadRow};
+use crate::model::words::unquoted;
 use crate::model::{Column, ColumnType, Error, Result, TypeSpec, Value};
 use crate::source::feed::{self, Bookmark, Columns, Delivery, Files, Memory, Passage, Slot};
 use crate::source::{Spelling, Summary};
 use crate::sync::plan::layout::{Field, Layout, admit_new_columns, refuse_constant, wanted};
 use crate::sync::run::Run;
-use crate::sync::stage::{Events, FeedProgress, Staged, Stager};
+use crate::sync::stage::{Events, FeedProgress, Staged, Stager, masked};
 use crate::warehouse::feed::file_progress;
 use crate::warehouse::{FlowState, Reshaped, StagingTarget};
 
@@ -45,6 +46,7 @@ impl<'a> FileFeed<'a> {
             bookmarks: &stored.into_iter().map(bookmark).collect::<Vec<_>>(),
             highest: last.and_then(|state| state.watermark.as_ref()).map(Value::to_string).as_deref(),
             memory: &memory,
+            key: run.context.settings.mask_key.as_ref().filter(|_| !run.flow.masks.is_empty()),
             cancel: run.context.cancel,
         })?;
         passage.warnings.iter().for_each(|warning| run.warn(warning));
@@ -83,13 +85,13 @@ impl<'a> FileFeed<'a> {
             keeps_bad_lines: run.flow.on_bad_row == OnBadRow::Reject,
         };
         let mut stager =
-            Stager::new(run, StagingTarget::Temporary, feed::header().into_iter().map(Field::fixed).collect());
+            Stager::new(run, StagingTarget::Temporary, feed::header().into_iter().map(Field::fixed).collect())?;
         let mut staged_slots = 0;
         stager.expect(None);
         let (mut delivery, progress) = self.pass(last, |files| {
             files.read(&columns, &mut |batch, slots| {
                 for (index, slot) in slots.iter().enumerate().skip(staged_slots) {
-                    stager.add_field(Field::fixed(slot_column(index, slot)))?;
+                    stager.add_field(slot_field(index, slot))?;
                 }
                 staged_slots = slots.len();
                 stager.take(batch)
@@ -100,7 +102,11 @@ impl<'a> FileFeed<'a> {
             self.memory.is_base64.clone_from(&passage.memory.is_base64);
             return self.read(known, last);
         }
-        delivery.warnings.iter().for_each(|warning| run.warn(warning));
+        let is_masked = layout.is_masked(run.flow);
+        delivery
+            .warnings
+            .iter()
+            .for_each(|warning| run.warn(if is_masked { unquoted(warning) } else { warning.clone() }));
 
         let fields = fields(layout, &delivery, known);
         if layout.discover_except.is_some() {
@@ -109,24 +115,31 @@ impl<'a> FileFeed<'a> {
         }
         for (column, field) in fields.iter().enumerate() {
             if delivery.slots.iter().all(|(slot, _)| slot.column != column) {
-                let shape = field.wanted.shape.clone();
-                delivery.slots.push((Slot { column, shape }, field.fixed_type().cloned()));
+                let (name, shape) = (field.source_name().to_owned(), field.wanted.shape.clone());
+                delivery.slots.push((Slot { column, name, shape }, field.fixed_type().cloned()));
             }
         }
         for (index, (slot, _)) in delivery.slots.iter().enumerate().skip(staged_slots) {
-            stager.add_field(Field::fixed(slot_column(index, slot)))?;
+            stager.add_field(slot_field(index, slot))?;
         }
         let mut staged = Staged { fields: Vec::new(), read: delivery.lines, ..stager.finish(Summary::default())? };
-        let united = fields.into_iter().enumerate().map(|(column, field)| unite(&mut staged, &delivery, column, field));
+        for (slot, ty) in delivery.slots.iter_mut().filter(|(slot, _)| run.flow.mask_of(&slot.name).is_some()) {
+            (slot.shape, *ty) = (TypeSpec::Fixed(ColumnType::Text), ty.as_ref().map(|_| ColumnType::Text));
+        }
+        let united = fields
+            .into_iter()
+            .map(|field| masked(run.flow, field))
+            .enumerate()
+            .map(|(column, field)| unite(&mut staged, &delivery, column, field));
         let united = united.collect::<Result<Vec<_>>>()?;
         std::iter::once(&mut staged.rows).chain(&mut staged.bad).try_for_each(|rows| rows.reshape(&united))?;
         Ok(Events { staged, in_order: delivery.in_order, has_unsure: delivery.has_unsure, progress })
     }
 }
 
-fn slot_column(index: usize, slot: &Slot) -> Column {
+fn slot_field(index: usize, slot: &Slot) -> Field {
     let ty = slot.shape.fixed_type().cloned().unwrap_or(ColumnType::Text);
-    Column { name: format!("__mp_slot{index}_"), ty }
+    Field { name: format!("__mp_slot{index}_"), ..Field::fixed(Column { name: slot.name.clone(), ty }) }
 }
 
 /// The columns that the events have, then those that the config names or earlier events had.
@@ -161,7 +174,7 @@ fn unite(staged: &mut Staged<'_>, delivery: &Delivery, column: usize, mut field:
                 .hint(format!("choose a type that holds both, such as types: {{ {}: VARCHAR }}", field.name))
         })?);
     }
-    let parts: Vec<String> = slots().map(|(index, (slot, _))| slot_column(index, slot).name).collect();
+    let parts: Vec<String> = slots().map(|(index, (slot, _))| slot_field(index, slot).name).collect();
     let is_settled = parts.len() > 1 || slots().any(|(_, (slot, _))| slot.shape.fixed_type().is_some());
     let settled = ty.as_ref().filter(|_| is_settled);
     let column = Column { name: field.name.clone(), ty: settled.cloned().unwrap_or(ColumnType::Text) };

@@ -81,8 +81,9 @@ impl<'a> Log<'a> {
             key: std::slice::from_ref(position),
             discover_except: None,
         };
-        let mut stager = Stager::new(self.run, StagingTarget::Temporary, fields.to_vec());
-        let summary = reader.read(&read, &mut |batch| stager.take(batch))?;
+        let mut stager = Stager::new(self.run, StagingTarget::Temporary, fields.to_vec())?;
+        stager.expect_padding(&self.padded);
+        let summary = stager.take_all(|sink| reader.read(&read, sink))?;
         stager.finish(summary)
     }
 

@@ -9,23 +9,21 @@ use crate::source::{Problem, Reader, SourceColumn, Spelling, Wanted};
 use crate::sync::plan::watermark::look_back;
 use crate::sync::plan::{Field, Layout, ReadRange};
 use crate::sync::read::configure::configure;
-use crate::sync::read::extractor::{Extractor, connect};
+use crate::sync::read::extractor::Extractor;
+use crate::sync::read::link::{Link, connect};
 use crate::sync::run::Run;
 use crate::sync::stage::{Events, FeedProgress};
 use crate::warehouse::{FlowState, FlowTable};
 
 pub struct TableFeed<'a> {
     /// Only a flow with no source table has a connection for its feed alone.
-    reader: Option<Box<dyn Reader>>,
+    reader: Option<Link<'a>>,
     log: Log<'a>,
 }
 
-fn pick<'r>(
-    own: &'r mut Option<Box<dyn Reader>>,
-    extractor: Option<&'r mut Extractor<'_>>,
-) -> Result<&'r mut dyn Reader> {
-    match own.as_mut().or(extractor.and_then(|extractor| extractor.reader.as_mut())) {
-        Some(reader) => Ok(reader.as_mut()),
+fn pick<'r>(own: &'r mut Option<Link<'_>>, extractor: Option<&'r mut Extractor<'_>>) -> Result<&'r mut dyn Reader> {
+    match own.as_deref_mut().or(extractor.and_then(|extractor| extractor.reader.as_deref_mut())) {
+        Some(reader) => Ok(reader),
         None => Err(Error::usage("a feed table needs a `source`")),
     }
 }
@@ -42,7 +40,7 @@ impl<'a> TableFeed<'a> {
         let (context, flow) = (run.context, run.flow);
         let mut variables = match &extractor {
             Some(extractor) => extractor.variables(&ReadRange::Everything)?,
-            None => configure(context.settings, flow, context.cancel)?.untyped_variables(),
+            None => configure(context, flow)?.untyped_variables(),
         };
         variables.insert(LAST_DATA_POINT.to_owned(), Value::Null);
         let mut reader = match &flow.origin {

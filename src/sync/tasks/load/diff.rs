@@ -14,6 +14,7 @@ use crate::sync::plan::{Field, ReadRange};
 use crate::sync::read::Extractor;
 use crate::sync::stage::Staged;
 use crate::sync::tasks::source_table;
+use crate::warehouse::Masker;
 use crate::warehouse::row_hashes::{self, Fresh};
 
 const OBSERVATION: &str = "row_hashes";
@@ -80,8 +81,11 @@ fn read_differing<'a>(
     let is_settled = !last.left_strays && writer.state.as_ref().is_some_and(|state| state.last_run == last.run);
     // Nor does a purge, and a flagged row that it removed can only be judged again if it is fetched.
     let is_settled = is_settled && !writer.run.flow.has_moving_flag();
-    let strays = (!is_settled).then(|| row_hashes::forget_outdated(table, last.run)).transpose()?;
-    let ours = row_hashes::stored(table);
+    let erased = writer.run.erased.get().filter(|_| !is_settled).map(|erased| erased.keys(table)).transpose()?;
+    let strays = (!is_settled).then(|| row_hashes::forget_outdated(table, last.run, erased.as_ref())).transpose()?;
+    let key = extractor.layout.mask_key(writer.run.context.settings, writer.run.flow);
+    let masker = key.map(|key| Masker::new(Some(key))).transpose()?;
+    let ours = row_hashes::stored(table, masker.as_ref());
     let rows @ 1.. = ours.count()? else { return Ok(None) };
     let extent = Extent { rows, places_a_row: ours.places_a_row(rows)?, row_bytes: last.row_bytes, locates: true };
     // An empty source is judged as a full load judges it.

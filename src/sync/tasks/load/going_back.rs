@@ -60,6 +60,7 @@ pub fn newcomers(
     extractor: &mut Extractor<'_>,
     staged: &Staged<'_>,
     next: Option<&Value>,
+    is_quiet: bool,
 ) -> Result<u64> {
     let (flow, last) = (writer.run.flow, writer.observations.get::<Tally>(TALLY).unwrap_or_default());
     writer.observations.set(TALLY, Tally::default());
@@ -71,8 +72,9 @@ pub fn newcomers(
     let Some(lowest) = bounds.last() else { return Ok(0) };
     let counted = Condition::Between { column: cursor.name.clone(), from: Some(lowest.clone()), before: None };
     let size =
-        if writer.table.exists() { writer.table.count_live(&counted)? } else { staged.rows.count_where(&counted)? };
-    if size > MOST_TALLIED {
+        || if writer.table.exists() { writer.table.count_live(&counted) } else { staged.rows.count_where(&counted) };
+    let was_tallied = is_quiet && last.bounds == bounds;
+    if !was_tallied && size()? > MOST_TALLIED {
         return Ok(0);
     }
     let is_comparable =

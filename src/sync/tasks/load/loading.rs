@@ -1,6 +1,6 @@
 //! Taking a load's staged rows into its table.
 
-use super::going_back;
+use super::{going_back, quiet};
 use crate::config::{Load, Origin, Write};
 use crate::model::{Column, ColumnType, Error, Mode, Result, Value};
 use crate::sync::apply::{TableWriter, columns};
@@ -21,6 +21,8 @@ pub struct Loading<'a> {
     pub extractor: Extractor<'a>,
     pub plan: LoadPlan,
     pub staged: Staged<'a>,
+    /// The table is known to hold the staged rows as they are, and the watermark stays.
+    pub is_quiet: bool,
 }
 
 pub fn new_columns(staged: &Staged<'_>, last: &FlowState) -> Vec<String> {
@@ -64,10 +66,17 @@ impl Loading<'_> {
             }
         }
         self.run.outcome().counts.read = read;
+        self.is_quiet = quiet::is_quiet(&self.writer, &self.extractor, &self.plan, &self.staged)?;
+        if self.is_quiet {
+            return Ok(());
+        }
         self.staged.settle_repeats(self.run, &self.writer.table, &self.extractor.layout)
     }
 
     pub fn highest_cursor(&self, ceilings: &[Value], old_watermark: Option<&Value>) -> Result<Option<Value>> {
+        if self.is_quiet {
+            return Ok(self.writer.state.as_ref().and_then(|state| state.watermark.clone()));
+        }
         let rows = self.staged.all();
         let Some(column) = self.cursor() else { return Ok(None) };
         watermark::check_cursor(&column.name, &column.ty)?;
@@ -94,24 +103,28 @@ impl Loading<'_> {
 
     /// What shows that the source went back, if anything does. `highest` is the highest cursor just read.
     pub fn sign_of_going_back(&mut self, highest: Option<Value>, ceilings: &[Value]) -> Result<Option<String>> {
-        let Self { run, writer, extractor, plan, staged } = self;
+        let Self { run, writer, extractor, plan, staged, is_quiet } = self;
         let old = writer.state.as_ref().and_then(|state| state.watermark.clone());
         let reached = Reached { highest, is_full: plan.mode == Mode::Full, is_incomplete: false };
         let next = watermark::next(old.clone(), reached, |a, b| run.tx.is_below(a, b))?;
         if plan.range == ReadRange::Everything {
             writer.observations.set(going_back::TALLY, Tally::default());
         }
-        let newcomers = going_back::newcomers(writer, extractor, staged, next.as_ref())?;
+        let newcomers = going_back::newcomers(writer, extractor, staged, next.as_ref(), *is_quiet)?;
         let (ReadRange::Since(start), Some(old), false) = (&plan.range, old, staged.has_gaps) else { return Ok(None) };
         match by_clock(start, ceilings)
             .or_else(|| going_back::by_newcomers(writer, newcomers, &watermark::anchor(&old, run.flow.lookback)))
         {
-            None => going_back::by_rows(writer, extractor, &staged.rows, start, &old),
+            None if !*is_quiet => going_back::by_rows(writer, extractor, &staged.rows, start, &old),
             sign => Ok(sign),
         }
     }
 
     pub fn write(&mut self) -> Result<()> {
+        if self.is_quiet {
+            self.writer.lacks_rejects = true;
+            return Ok(());
+        }
         if !self.writer.table.exists() {
             self.run.outcome().replaced = true;
             // The rows were staged in the table's place.

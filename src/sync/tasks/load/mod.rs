@@ -3,8 +3,9 @@
 mod diff;
 mod going_back;
 mod loading;
+mod quiet;
 
-use super::source_table;
+use super::{gone_files, source_table};
 use crate::config::{Load, Write};
 use crate::model::{Mode, Result, Scope};
 use crate::sync::apply::{TableWriter, twins};
@@ -67,6 +68,9 @@ pub fn read_and_write<'a>(
     let mut hashes;
     let (mut loading, highest) = loop {
         run.outcome().mode = planned.mode;
+        if planned.range == ReadRange::Everything && last.is_some() {
+            extractor.require_unique_key()?;
+        }
         let moves_watermark = flow.load == Load::Incremental && planned.mode != Mode::Window;
         let ceilings = moves_watermark.then(|| extractor.ceilings(&planned.range)).transpose()?;
         let staged;
@@ -79,7 +83,7 @@ pub fn read_and_write<'a>(
             planned = plan(flow, scope, &situation)?;
             continue;
         }
-        let mut loading = Loading { run, writer, extractor, plan: planned, staged };
+        let mut loading = Loading { run, writer, extractor, plan: planned, staged, is_quiet: false };
         loading.prepare()?;
         let Some(ceilings) = ceilings else { break (loading, None) };
         let highest = loading.highest_cursor(&ceilings, old_watermark)?;
@@ -92,6 +96,7 @@ pub fn read_and_write<'a>(
     };
     loading.plan.escalation.into_iter().for_each(|why| run.say(why));
     diff::rejudge(&loading.writer, &loading.staged)?;
+    gone_files::note(&mut loading.writer, &loading.extractor, loading.plan.write == Write::Replace);
     loading.write()?;
 
     let Loading { mut writer, extractor, plan, staged, .. } = loading;

@@ -2,7 +2,7 @@
 
 mod findings;
 
-use super::source_table;
+use super::{gone_files, source_table};
 use crate::model::words::{count, excerpt, number};
 use crate::model::{Counts, Differences, Error, PeriodSpec, Result, Status};
 use crate::source::Findings;
@@ -21,7 +21,7 @@ struct Verifying<'a> {
     extractor: Extractor<'a>,
     range: ReadRange,
     repair: bool,
-    /// Rows age out of the flow's filter, so one that does not come may still be at the source.
+    /// Rows age out of the flow's filter, or outlive their files, so one that does not come is no fault.
     keeps_absent: bool,
 }
 
@@ -36,6 +36,7 @@ pub fn verify(run: &Run<'_>, period: &PeriodSpec, repair: bool) -> Result<()> {
     };
     let mut extractor = source_table::open(&mut writer)?;
     writer.require_same_key()?;
+    extractor.require_unique_key()?;
     if repair {
         source_table::stamp(&mut writer, &mut extractor)?;
     }
@@ -46,7 +47,12 @@ pub fn verify(run: &Run<'_>, period: &PeriodSpec, repair: bool) -> Result<()> {
             "the rows of {name} depend on {cause}, so those that did not come are neither extra nor made to leave"
         ));
     }
-    let mut verifying = Verifying { run, writer, extractor, range, repair, keeps_absent: aging.is_some() };
+    let outlive_files = gone_files::are_kept_by(run.flow);
+    if outlive_files {
+        run.say(format!("{name} keeps the rows that no file has any more, so those were not checked"));
+    }
+    let keeps_absent = aging.is_some() || outlive_files;
+    let mut verifying = Verifying { run, writer, extractor, range, repair, keeps_absent };
     verifying.extractor.findings = Some(Findings::default());
     let first = verifying.look()?;
     run.add(Counts { read: first.read, ..Counts::default() });

@@ -60,12 +60,14 @@ impl Setup for Firebird {
             options: &[("READONLY", "Y"), ("CHARSET", "UTF8")],
             legacy_options: Some(&[("READONLY", "Y")]),
             lists_subquery_columns: true,
+            snapshot: &["SET TRANSACTION READ ONLY ISOLATION LEVEL SNAPSHOT", "SELECT 1 FROM RDB$DATABASE"],
             // Before version 4 there is no UTC to ask for.
             clock: Some(if self.is_dialect_1 {
                 concat!("SELECT CAST(NULL AS VARCHAR(1)), ", iso_text!("CURRENT_TIMESTAMP"), " FROM RDB$DATABASE")
             } else {
                 "SELECT CAST(NULL AS VARCHAR(1)), CAST(CAST('NOW' AS TIMESTAMP) AS VARCHAR(24)) FROM RDB$DATABASE"
             }),
+            pulses: &["SELECT 1 FROM RDB$DATABASE"],
             tables: Some(
                 "SELECT CAST(NULL AS VARCHAR(1)), TRIM(TRAILING FROM RDB$RELATION_NAME), \
                  CASE WHEN RDB$VIEW_BLR IS NULL THEN 0 ELSE 1 END, 1 \

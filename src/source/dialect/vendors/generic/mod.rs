@@ -24,6 +24,8 @@ const USUAL_QUOTES: [(char, char); 3] = [('"', '"'), ('`', '`'), ('[', ']')];
 #[derive(Default)]
 pub struct Generic {
     pub quotes: Option<(char, char)>,
+    /// Those that the driver names, where a trial may have found others.
+    pub named_quotes: Option<(char, char)>,
     /// `None` until it has been tried on a table.
     pub grammar: Option<Grammar>,
     /// The driver takes `TIMESTAMP '…'`, and no escapes.
@@ -97,7 +99,7 @@ impl Setup for Generic {
         if self.grammar.is_some() || self.own.is_some() {
             return Ok(false);
         }
-        let named = self.quotes;
+        let named = self.named_quotes;
         let is_plain = parts.iter().all(|part| part.chars().all(|c| c.is_alphanumeric() || c == '_'));
         let others = USUAL_QUOTES.into_iter().filter(|quotes| Some(*quotes) != named);
         for quotes in named.into_iter().chain(others).map(Some).chain(is_plain.then_some(None)) {
@@ -114,6 +116,10 @@ impl Setup for Generic {
         }
         self.quotes = named;
         Ok(false)
+    }
+
+    fn forget(&mut self) {
+        (self.quotes, self.grammar, self.writes_standard_times) = (self.named_quotes, None, false);
     }
 }
 

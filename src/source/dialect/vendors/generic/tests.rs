@@ -36,7 +36,7 @@ impl Session for Refusing {
 
 /// From a driver that names the double quote.
 fn learnt(refused: &'static [&'static str], table: &str) -> Generic {
-    let mut generic = Generic { quotes: Some(('"', '"')), ..Generic::default() };
+    let mut generic = Generic { named_quotes: Some(('"', '"')), ..Generic::default() };
     generic.learn(&mut Refusing(refused), &[table.to_owned()]).unwrap();
     generic
 }

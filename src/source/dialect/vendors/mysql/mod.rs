@@ -2,6 +2,7 @@
 
 mod packing;
 mod pages;
+mod snapshot;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -29,12 +30,18 @@ impl Setup for Mysql {
         Profile {
             name: DialectName::Mysql,
             reads_snapshots: true,
+            takes_limit: true,
             syntax: Syntax::MYSQL,
             quotes: Some(('`', '`')),
             // Newer drivers stream with `NO_CACHE`, and older ones pass over it.
             options: &[("CHARSET", "utf8mb4"), ("NO_CACHE", "1"), ("FORWARDONLY", "1"), ("AUTO_RECONNECT", "0")],
             read_only: Some("SET SESSION TRANSACTION READ ONLY"),
             clock: Some("SELECT CAST(UTC_TIMESTAMP(6) AS CHAR), CAST(NOW(6) AS CHAR)"),
+            pulses: &[
+                "SELECT CONCAT_WS(' ', DATABASE(), @@time_zone, @@sql_mode, @@sql_select_limit, @@max_join_size, \
+                       @@character_set_client, @@character_set_results, @@collation_connection, @@lc_time_names, \
+                       @@div_precision_increment, @@group_concat_max_len, @@autocommit)",
+            ],
             tables: Some(
                 "SELECT IF(DATABASE() IS NULL, table_schema, ''), table_name, table_type = 'VIEW', 1 \
                  FROM information_schema.tables WHERE table_type <> 'SEQUENCE' AND (table_schema = DATABASE() \

@@ -7,12 +7,13 @@
 //! doubled. There pages go by the key alone, or else their rows are checked against a single statement's.
 
 use super::packing::{declarations, most_chars, packed_row};
+use super::snapshot::{self, LACKS_TRANSACTIONS};
 use super::{Mysql, base, is_integer};
 use crate::model::Result;
 use crate::model::sql::Syntax;
 use crate::source::Wanted;
 use crate::source::dialect::vendors::hashing;
-use crate::source::dialect::{Catalog, Hasher, Reads, Select, catalog};
+use crate::source::dialect::{Catalog, Hasher, Reads, Select, Snapshot, catalog};
 use crate::source::session::{FetchPlan, Field, Row, Session, Step, WireFormat};
 
 const PAGE_BYTES: u64 = 24 << 20;
@@ -34,19 +35,17 @@ impl Reads for Mysql {
         hashing::mysql::hasher(session)
     }
 
+    fn snapshot(&self, session: &mut dyn Session, statements: &[String]) -> Result<Option<Snapshot>> {
+        snapshot::take(session, statements).map(Some)
+    }
+
     fn plans(&self, sessions: &mut [&mut dyn Session], select: &Select<'_>) -> Result<Vec<FetchPlan>> {
         sessions.iter_mut().take(1).map(|session| plan(*session, select)).collect()
     }
 }
 
 fn plan(session: &mut dyn Session, select: &Select<'_>) -> Result<FetchPlan> {
-    // Every page must see the same rows, and the same `NOW()`.
-    session.ask("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")?;
-    session.ask("START TRANSACTION WITH CONSISTENT SNAPSHOT")?;
-    let mut closing = vec![Step::Execute("COMMIT".into())];
-    if session.ask("SET timestamp = UNIX_TIMESTAMP(NOW(6))").is_ok() {
-        closing.push(Step::Execute("SET timestamp = DEFAULT".into()));
-    }
+    let closing = if select.snapshot.is_some() { Vec::new() } else { snapshot::begin(session)? };
     let mut pager = Pager::new(session, select)?;
     let (mut pages, mut declared) = (Vec::new(), Vec::new());
     if let (Some(table), Some(integer)) = (&select.rows.table, pager.walkable()) {
@@ -137,8 +136,7 @@ impl<'a> Pager<'a> {
         let names = catalog::names_in(&self.select.rows.select("1", &[]), Syntax::MYSQL, str::to_owned);
         let names = names.iter().map(|(schema, name)| Mysql.is_table(schema.as_deref(), name));
         let others = self.session.ask(&format!(
-            "SELECT 1 FROM information_schema.tables WHERE ({}) AND (engine IS NULL \
-             OR engine NOT IN (SELECT engine FROM information_schema.engines WHERE transactions = 'YES'))",
+            "SELECT 1 FROM information_schema.tables WHERE ({}) AND (engine IS NULL OR {LACKS_TRANSACTIONS})",
             names.collect::<Result<Vec<_>>>()?.join(" OR ")
         ));
         Ok(*self.has_snapshot.insert(others.is_ok_and(|others| others.is_empty())))

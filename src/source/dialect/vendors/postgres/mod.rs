@@ -4,6 +4,7 @@ mod packing;
 mod plan;
 mod row_security;
 mod setup;
+mod snapshot;
 
 use crate::model::{ColumnType, Result, TypeSpec, Value};
 use crate::source::dialect::{Catalog, Edge, Index, Literals, Setup, Table, Types, catalog, literal, types};

@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 
 use super::Postgres;
 use super::packing::{Promise, SEPARATOR, packed_sql, promises};
+use super::snapshot::{self, EXPORT, REPEATABLE_READ};
 use crate::model::{Result, quote_text};
 use crate::source::dialect::vendors::hashing;
-use crate::source::dialect::{Hasher, Reads, Select, Table, Types};
+use crate::source::dialect::{Hasher, Reads, Select, Snapshot, Table, Types};
 use crate::source::session::{FetchPlan, Session, Step};
 
 const CURSOR: &str = "mirrorpond";
@@ -49,6 +50,10 @@ impl Reads for Postgres {
         Ok(Ok(Box::new(hashing::postgres::Postgres { is_recent, keeps_bytes })))
     }
 
+    fn snapshot(&self, session: &mut dyn Session, statements: &[String]) -> Result<Option<Snapshot>> {
+        snapshot::take(self, session, statements).map(Some)
+    }
+
     fn useful_connections(&self, session: &mut dyn Session, select: &Select<'_>) -> Result<usize> {
         // Each would be sent the filters, which may be long.
         Ok(heap(self, session, select)?
@@ -61,12 +66,14 @@ impl Reads for Postgres {
         if let ([first, helpers @ ..], Some(table)) = (sessions, &select.rows.table)
             && heap(self, *first, select)?.is_some()
         {
-            // The lock comes before the snapshot, which would see a table truncated in between as empty.
-            first.begin(&locking(table, ""), None)?;
+            if select.snapshot.is_none() {
+                // The lock comes before the snapshot, which would see a table truncated in between as empty.
+                first.begin(&locking(table, ""), None)?;
+            }
             if let Some(heap) = heap(self, *first, select)? {
                 let is_large = heap.blocks >= BLOCKS_WORTH_ASKING;
                 let promises = if is_large { promises(self, *first, table, select, heap.toasted)? } else { Vec::new() };
-                let count = 1 + share_snapshot(*first, helpers, table)?;
+                let count = 1 + share_snapshot(*first, helpers, table, select.snapshot.as_ref())?;
                 let share = |n: u64| heap.blocks * n / count..heap.blocks * (n + 1) / count;
                 let plan = |n| FetchPlan {
                     widths: promises.iter().map(|promise| promise.width).collect(),
@@ -81,16 +88,24 @@ impl Reads for Postgres {
 }
 
 fn locking(table: &Table, manner: &str) -> String {
-    format!("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; LOCK TABLE {} IN ACCESS SHARE MODE{manner}", table.sql)
+    format!("{REPEATABLE_READ}; LOCK TABLE {} IN ACCESS SHARE MODE{manner}", table.sql)
 }
 
 /// Gives the number of helpers that now see what `first` sees.
-fn share_snapshot(first: &mut dyn Session, helpers: &mut [&mut dyn Session], table: &Table) -> Result<u64> {
-    if helpers.is_empty() {
+fn share_snapshot(
+    first: &mut dyn Session,
+    helpers: &mut [&mut dyn Session],
+    table: &Table,
+    held: Option<&Snapshot>,
+) -> Result<u64> {
+    if helpers.is_empty() || held.is_some_and(|held| held.name.is_none()) {
         return Ok(0);
     }
     let start = Instant::now();
-    let snapshot = quote_text(first.ask_row("SELECT pg_export_snapshot()")?.text(0));
+    // One that is held has its name already, and is only asked to time a round trip.
+    let name = held.and_then(|held| held.name.as_deref());
+    let answer = first.ask_row(if name.is_some() { "SELECT 1" } else { EXPORT })?;
+    let snapshot = quote_text(name.unwrap_or(answer.text(0)));
     let patience = Some(JOIN_PATIENCE + start.elapsed() * 4);
     // A helper that queued behind a change to the table would wait for `first`, which waits for it.
     let join = format!("{}; SET TRANSACTION SNAPSHOT {snapshot}", locking(table, " NOWAIT"));

@@ -18,6 +18,7 @@ impl Setup for Postgres {
     fn profile(&self) -> Profile {
         Profile {
             name: DialectName::Postgres,
+            takes_limit: true,
             reads_snapshots: true,
             syntax: Syntax::POSTGRES,
             // The dialect has its own cursors. The protocol setting stops savepoints, under which no snapshot can be shared.

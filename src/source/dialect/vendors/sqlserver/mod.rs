@@ -1,5 +1,6 @@
 //! Microsoft SQL Server, tested only on a stand-in.
 
+mod snapshot;
 mod subquery;
 mod types;
 
@@ -7,16 +8,16 @@ use jiff::civil::{Date, Time};
 
 use crate::config::DialectName;
 use crate::model::sql::Syntax;
-use crate::model::{ColumnType, Error, Result, TypeSpec, Value};
+use crate::model::{ColumnType, Result, TypeSpec, Value};
 use crate::source::dialect::vendors::hashing;
-use crate::source::dialect::{Catalog, Edge, Hasher, Literals, Profile, Reads, Rows, Setup, Types, literal};
+use crate::source::dialect::{Catalog, Edge, Hasher, Literals, Profile, Reads, Rows, Setup, Snapshot, Types, literal};
 use crate::source::session::{DriverColumn, Session, WireFormat};
 use crate::source::{SourceColumn, Wanted};
+use snapshot::LOWEST_OPEN_VERSION;
 use types::{clr_type, is_rowversion};
 
 /// These keep thirds of a hundredth of a second, or whole minutes, and show them rounded.
 const COARSE_TYPES: [&str; 2] = ["datetime", "smalldatetime"];
-const LOWEST_OPEN_VERSION: &str = "SELECT CAST(MIN_ACTIVE_ROWVERSION() AS bigint)";
 
 pub struct SqlServer;
 
@@ -103,6 +104,10 @@ impl Reads for SqlServer {
         hashing::sqlserver::hasher(session)
     }
 
+    fn snapshot(&self, session: &mut dyn Session, _statements: &[String]) -> Result<Option<Snapshot>> {
+        snapshot::take(session)
+    }
+
     fn rows_of(&self, query: &str) -> Rows {
         subquery::rows_of(query)
     }
@@ -119,9 +124,7 @@ impl Reads for SqlServer {
             [_, _, _, _] => return Ok(None),
             _ => LOWEST_OPEN_VERSION.to_owned(),
         };
-        let open: Option<i64> = session.ask_row(&question)?.number(0);
-        let open = open.ok_or_else(|| Error::failed("the source gave no value for MIN_ACTIVE_ROWVERSION()"))?;
-        Ok(Some(Value::Number(open.saturating_sub(1).to_string())))
+        snapshot::version_below(session, &question).map(Some)
     }
 }
 

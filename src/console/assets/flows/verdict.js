@@ -1,0 +1,63 @@
+// Answers "can I trust my numbers?" in one line.
+
+import { fails } from "../checks/problems.js";
+import { isAdmin } from "../session.js";
+import { h } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { tiles } from "../ui/widgets.js";
+import { count, number } from "../ui/words.js";
+import { currentAsOf, needsAttention, tally, total } from "./health.js";
+
+/** @import {Flow, Status} from "../types.js" */
+
+/**
+ * @param {Flow[]} flows Those that are configured.
+ * @param {number} failing Checks.
+ * @param {number} problems Of the flows, and of what keeps them current.
+ * @returns {[tone: string, headline: string, detail: string]}
+ */
+function judge(flows, failing, problems) {
+  const troubled = flows.filter(needsAttention).length;
+  const unloaded = flows.filter((flow) => flow.health === "new").length;
+  const all = count(flows.length, "flow");
+  if (troubled > 0) {
+    const headline = `${number(troubled)} of ${all} ${troubled === 1 ? "needs" : "need"} attention`;
+    return [tally(flows)[0].health, headline, `${troubled === 1 ? "Its" : "Their"} numbers may be old or incomplete.`];
+  }
+  if (failing > 0) {
+    const headline = `${count(failing, "check")} ${failing === 1 ? "does" : "do"} not pass`;
+    return ["held", headline, "No flow has failed, but the rows may not be as they should."];
+  }
+  if (problems > 0) return ["held", "A schedule needs attention", "No flow has failed, but tables may fall behind."];
+  const start = isAdmin() ? "Start with Run all." : "An admin can start the first load.";
+  if (unloaded === flows.length) return ["new", "Nothing is loaded yet", start];
+  if (unloaded > 0) {
+    return [
+      "new",
+      `${number(unloaded)} of ${all} ${unloaded === 1 ? "is" : "are"} not loaded yet`,
+      "The rest are healthy.",
+    ];
+  }
+  const headline = flows.length === 1 ? "The flow is healthy" : `All ${all} are healthy`;
+  return ["ok", headline, "Nothing has failed, is held or has gone stale."];
+}
+
+/**
+ * @param {Status} status
+ * @param {number} problems
+ */
+export function verdict({ flows, checks }, problems) {
+  const configured = flows.filter((flow) => flow.configured);
+  const [tone, headline, detail] = judge(configured, checks.filter(fails).length, problems);
+  const mark = icon(tone === "ok" ? "check" : tone === "new" ? "schedules" : "alert");
+  return h(
+    "section",
+    { class: `verdict card ${tone}` },
+    h("div", { role: "status" }, mark, h("div", {}, h("h2", {}, headline), h("p", { class: "muted" }, detail))),
+    tiles([
+      ["Live rows", number(total(flows, "live"))],
+      ["Deleted rows", number(total(flows, "deleted"))],
+      ["Current as of", currentAsOf(configured)],
+    ]),
+  );
+}

@@ -1,0 +1,4 @@
+//! Numbers and dates as people write them.
+
+pub mod date;
+pub mod number;
