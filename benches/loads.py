@@ -20,6 +20,7 @@ class Bench:
     binary: Path
     work: Path
     repeats: int
+    older: Path | None = None
 
     def project(self, odbc: str, table: str, **flow: Any) -> Project:
         return Project(self.binary, self.work / "project", config(odbc, table, **flow))
@@ -74,24 +75,29 @@ def mariadb(bench: Bench) -> None:
     compare_first_loads(bench, "mariadb", ["Python arrow-odbc"])
 
 
+def change(server: Server, table: str, share: float) -> int:
+    """Changes that share of the rows, scattered, and one more. Gives their number."""
+    later = f"(SELECT max(updated_at) FROM {table}) + INTERVAL '1 hour'"
+    rows = server.sql(
+        f"WITH changed AS (UPDATE {table} SET l_quantity = l_quantity + 1, updated_at = {later}"
+        f" WHERE random() < {share} AND l_orderkey > 1 RETURNING 1) SELECT count(*) FROM changed"
+    )
+    # One row well after the rest, so that the lookback does not reread an earlier round's changes.
+    server.sql(f"UPDATE {table} SET updated_at = {later} WHERE l_orderkey = 1 AND l_linenumber = 1")
+    return int(rows) + 1
+
+
 def incremental(bench: Bench) -> None:
     with serve("postgres", bench.work) as server:
         table = lineitem.ensure(server, 1)
-        latest = f"(SELECT max(updated_at) FROM {table})"
-        # One row well after the rest, so that the lookback does not reread an earlier round's changes.
-        settle = f"UPDATE {table} SET updated_at = {latest} + INTERVAL '1 hour' WHERE l_orderkey = 1 AND l_linenumber = 1"
-        server.sql(settle)
+        change(server, table, 0)
         project = bench.project(server.odbc(), table, load="incremental", cursor="updated_at")
         first = project.run("run")
 
         def changed() -> Measured:
-            rows = server.sql(
-                f"WITH changed AS (UPDATE {table} SET l_quantity = l_quantity + 1, updated_at = {latest} + INTERVAL '1 hour'"
-                " WHERE random() < 0.001 AND l_orderkey > 1 RETURNING 1) SELECT count(*) FROM changed"
-            )
-            server.sql(settle)
+            rows = change(server, table, 0.001)
             measured = project.run("run")
-            expect("updated", measured.report["updated"], int(rows) + 1)
+            expect("updated", measured.report["updated"], rows)
             return measured
 
         def unchanged() -> Measured:

@@ -51,7 +51,7 @@ def measure(command: list[str], cwd: Path) -> Measured:
     with tempfile.TemporaryFile("w+") as output:
         started = time.perf_counter()
         process = subprocess.Popen(command, cwd=cwd, stdout=output)
-        threading.Thread(target=watch, args=[process.pid]).start()
+        threading.Thread(target=watch, args=[process.pid], daemon=True).start()
         process.wait()
         ended.set()
         seconds = time.perf_counter() - started

@@ -20,6 +20,8 @@ OWNER = 65534 if os.geteuid() == 0 else None
 class Server:
     kind: str
     port: int
+    # Another of PostgreSQL's databases than the usual one.
+    other: str | None = None
 
     def odbc(self, port: int | None = None) -> str:
         driver, user = ("PostgreSQL", "postgres") if self.kind == "postgres" else ("MariaDB", "root")
@@ -27,12 +29,12 @@ class Server:
 
     @property
     def database(self) -> str:
-        return "postgres" if self.kind == "postgres" else "test"
+        return self.other or ("postgres" if self.kind == "postgres" else "test")
 
     def sql(self, statement: str, stdin: IO[bytes] | None = None) -> str:
         """Runs a statement, and gives its rows with tabs between the cells."""
         if self.kind == "postgres":
-            client = ["psql", "-XqAt", "-F", "\t", "-h", "127.0.0.1", "-p", str(self.port), "-U", "postgres", "-c"]
+            client = ["psql", "-XqAt", "-F", "\t", "-h", "127.0.0.1", "-p", str(self.port), "-U", "postgres", "-d", self.database, "-c"]
         else:
             client = ["mariadb", "--no-defaults", "-NB", "--local-infile", "-h", "127.0.0.1", f"-P{self.port}"]
             client += ["-uroot", self.database, "-e"]
