@@ -19,7 +19,7 @@ use super::wire::Wire;
 use crate::config::Role;
 use crate::model::{self, Cancel, Column, ColumnType, Error, ErrorKind, StopOnDrop};
 use crate::warehouse::Warehouse;
-use crate::warehouse::query::{Batch, Query, Setup, Sink};
+use crate::warehouse::query::{Batch, Query, Setup, Sink, json_with_leading_zeros};
 
 pub struct Portal {
     pub command: Command,
@@ -184,7 +184,9 @@ impl RowSender {
 
 impl Sink for RowSender {
     fn spelling(&self, position: usize, ty: &ColumnType, value: &str) -> String {
-        PgType::of(ty).spelling(value, self.formats.is_binary(position))
+        let sent = PgType::of(ty);
+        let json = json_with_leading_zeros(ty, value).filter(|_| !sent.is_array);
+        sent.spelling(json.as_deref().unwrap_or(value), self.formats.is_binary(position))
     }
 
     fn start(&mut self, columns: &[Column]) -> model::Result<()> {

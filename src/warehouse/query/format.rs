@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::connection::Query;
-use super::decimals::with_leading_zeros;
+use super::decimals::{json_with_leading_zeros, with_leading_zeros};
 use super::rows::{Batch, Out, Sink, is_nested, is_number, write, write_error};
 use super::table::Table;
 use crate::model::{Column, ColumnType, Result};
@@ -124,7 +124,11 @@ struct Json<'a> {
 
 impl Sink for Json<'_> {
     fn spelling(&self, _position: usize, ty: &ColumnType, value: &str) -> String {
-        if is_nested(ty) { format!("to_json({value})") } else { with_leading_zeros(ty, value) }
+        if is_nested(ty) {
+            json_with_leading_zeros(ty, value).unwrap_or_else(|| format!("to_json({value})"))
+        } else {
+            with_leading_zeros(ty, value)
+        }
     }
 
     fn start(&mut self, columns: &[Column]) -> Result<()> {

@@ -24,6 +24,7 @@ mod tree;
 
 pub use catalog::Listing;
 pub use connection::{Query, Setup};
+pub use decimals::json_with_leading_zeros;
 pub use export::Exported;
 pub use format::Format;
 pub use grid::{Grid, Heading};

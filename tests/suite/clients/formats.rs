@@ -43,6 +43,22 @@ fn decimal_with_no_whole_digit_keeps_its_zero_in_every_format() {
     assert!(formatted("json", sql).contains(r#"{"a":0.05,"b":[-0.5],"c":{"c":0.05}}"#));
     assert!(formatted("spreadsheet", sql).contains("\n0.05,"));
     assert!(formatted("table", sql).contains(" 0.05 "));
+
+    // At every depth and with every digit, and text that only looks like one stays.
+    let (bare, whole) = (format!(".{}", "12".repeat(19)), format!("0.{}", "12".repeat(19)));
+    let sql = format!(
+        r#"SELECT {{'a, "b': [[d, NULL], NULL], 'text': '{bare}', 'row': (-d, 1.5), 'map': MAP {{d: [d]::DECIMAL(38, 38)[1]}},
+            'one': d::UNION(n DECIMAL(38, 38), "no n" DATE), 'none': NULL::STRUCT(n DECIMAL(38, 38))}} AS v,
+            NULL::DECIMAL(38, 38)[] AS w
+        FROM (SELECT '{whole}'::DECIMAL(38, 38) AS d)"#
+    );
+    let text =
+        r#""{'a, ""b': [[D, NULL], NULL], 'text': T, 'row': (-D, 1.5), 'map': {D=[D]}, 'one': D, 'none': NULL}","#;
+    let json = r#"{"v":{"a, \"b":[[D,null],null],"text":"T","row":[-D,1.5],"map":{"D":[D]},"one":{"n":D},"none":null},"w":null}"#;
+    for (format, row) in [("csv", text), ("json", json)] {
+        let row = row.replace('D', &whole).replace('T', &bare);
+        assert_eq!(formatted(format, &sql).lines().nth(1), Some(row.as_str()));
+    }
 }
 
 #[test]

@@ -30,9 +30,9 @@ fn psql_lists_and_describes_the_views_during_loads() {
 #[cfg_attr(not(servers), ignore = "run scripts/test")]
 fn values_are_spelled_as_postgresql_spells_them() {
     let sql = r#"SELECT true, '\x00\xFF'::BLOB, 'inf'::DOUBLE, DATE '0200-06-01 (BC)', INTERVAL 14 MONTH,
-        ['a b', NULL, '', '"'], {'a': 1}, 0.5::DECIMAL(2, 2), TIMESTAMPTZ '2026-03-01 12:00:00+00'"#;
-    let row =
-        r#"t|\x00ff|Infinity|0200-06-01 BC|1 year 2 mons|{"a b",NULL,"","\""}|{"a":1}|0.50|2026-03-01 09:00:00-03"#;
+        ['a b', NULL, '', '"'], {'a': 1}, 0.5::DECIMAL(2, 2), TIMESTAMPTZ '2026-03-01 12:00:00+00',
+        {'a': 0.5::DECIMAL(16, 16)}, [0.5::DECIMAL(2, 2)]"#;
+    let row = r#"t|\x00ff|Infinity|0200-06-01 BC|1 year 2 mons|{"a b",NULL,"","\""}|{"a":1}|0.50|2026-03-01 09:00:00-03|{"a":0.5000000000000000}|{0.50}"#;
     assert_eq!(psql(&Endpoint::start(), &[sql]).exits(0).stdout.trim_end(), row);
 }
 
