@@ -134,6 +134,7 @@ impl Overview {
                 status.loaded_at.is_some() || summaries.iter().any(|old| flow.renamed_from.contains(&old.flow));
             let is_loaded = unavailable.is_none().then_some(is_loaded);
             status.verdict = ledger_of(&flow.name).verdict(flow, is_loaded, status.rejected.unwrap_or(0));
+            status.verdict.remedy.iter_mut().for_each(|remedy| remedy.follow_config(flow, settings));
             flows.push(status);
         }
         let unloaded = settings.flows.values().zip(&flows).filter(|(_, status)| status.loaded_at.is_none());

@@ -30,6 +30,7 @@ pub struct Ended<'a> {
     pub effect: Effect,
     pub work: Work,
     pub repairs: bool,
+    pub group: &'a [String],
     pub day: Date,
     pub flow: Option<&'a Flow>,
 }

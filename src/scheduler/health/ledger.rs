@@ -50,6 +50,9 @@ pub struct OpenProblem {
     /// What `verify` found, if the read itself was wrong. No load can put that right.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) misread: Option<Differences>,
+    /// The flows that it ran together with, its own among them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) group: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -182,9 +185,9 @@ impl Ledger {
         let message = run.message.iter().chain(run.warnings.iter().filter(|_| ended.effect.doubted));
         let message = message.cloned().collect::<Vec<_>>().join("\n  ");
         let problem = Problem { mode: run.mode, status, run: run.run, message };
-        let misread = ended.misread().cloned();
+        let (misread, group) = (ended.misread().cloned(), ended.group.to_vec());
         let (schedule, forceable) = (run.schedule.clone(), run.forceable);
-        self.problems.push(OpenProblem { problem, cause, schedule, forceable, first_run, work, since, misread });
+        self.problems.push(OpenProblem { problem, cause, schedule, forceable, first_run, work, since, misread, group });
     }
 
     /// Those that a run gave may quote values.
@@ -256,6 +259,7 @@ impl Ledger {
             work: Work { kind: Kind::Table, period: None, moving: None },
             since: None,
             misread: None,
+            group: Vec::new(),
         });
         (self.current_at, self.follows_inputs) = (self.current_at.min(held.map(|held| held.loaded_at)), false);
         self.adopt(held, mode);

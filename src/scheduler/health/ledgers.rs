@@ -111,7 +111,7 @@ impl Ledgers {
         match (Work::of(&job, flow, day), &job) {
             (Some(work), _) => {
                 let repairs = matches!(job, Job::Verify { repair: true, .. });
-                let ended = Ended { run, status, effect, work, repairs, day, flow };
+                let ended = Ended { run, status, effect, work, repairs, group: job.group(), day, flow };
                 kind = ledger.record(&ended, &settings.timezone).then_some(ended.work.kind);
                 refreshed = flow
                     .filter(|flow| ended.did_its_work() && (run.mode == Mode::Full || ended.work.refreshes(flow, day)));

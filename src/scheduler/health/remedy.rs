@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::ledger::{Cause, OpenProblem};
 use super::work::Kind;
-use crate::config::Flow;
+use crate::config::{Flow, Settings};
 use crate::model::{PeriodSpec, Scope, Status, Task};
-use crate::scheduler::jobs::Job;
+use crate::scheduler::jobs::{Job, source_of};
 use crate::sync::Mending;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -39,6 +39,19 @@ impl Remedy {
                 Task::Verify { period: span.unwrap_or_default(), repair, force: false }
             }
         };
-        Self { job: Job::of(&flow.name, &task), forceable: open.forceable, source_down: open.cause == Cause::Outage }
+        let job = Job::of(&flow.name, &task).for_group(&open.group);
+        Self { job, forceable: open.forceable, source_down: open.cause == Cause::Outage }
+    }
+
+    /// The others of `flow`'s group may since have been renamed, removed or given another source.
+    pub fn follow_config(&mut self, flow: &Flow, settings: &Settings) {
+        if let Job::Run { flows, together: together @ true, .. } = &mut self.job {
+            let present = flows.iter().filter_map(|name| settings.flows.get(settings.present_name(name)));
+            let beside = present.filter(|other| source_of(other) == source_of(flow));
+            *flows = beside.map(|other| other.name.clone()).collect();
+            if flows.len() < 2 {
+                (*flows, *together) = (vec![flow.name.clone()], false);
+            }
+        }
     }
 }

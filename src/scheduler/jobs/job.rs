@@ -104,11 +104,18 @@ impl Job {
     }
 
     /// The job that repeats a group. Only loads have one.
-    pub fn for_group(mut self, group: &[&String]) -> Self {
-        if let Self::Run { flows, together, .. } = &mut self {
-            (*flows, *together) = (group.iter().map(|flow| flow.to_string()).collect(), true);
+    pub fn for_group(mut self, group: &[impl ToString]) -> Self {
+        if let Self::Run { flows, together, .. } = &mut self
+            && group.len() > 1
+        {
+            (*flows, *together) = (group.iter().map(ToString::to_string).collect(), true);
         }
         self
+    }
+
+    /// The flows that it runs as one, if any.
+    pub fn group(&self) -> &[String] {
+        if let Self::Run { flows, together: true, .. } = self { flows } else { &[] }
     }
 
     pub fn is_dry_run(&self) -> bool {

@@ -112,7 +112,7 @@ impl AcceptedJob {
         let highest_run = warehouse.ahead_of_clients(cancel, || warehouse.highest_run())?;
         let mut runs = Vec::new();
         let unnumbered =
-            flows.iter().try_for_each(|flow| self.begin(flow, task, highest_run).map(|run| runs.push(run)));
+            flows.iter().try_for_each(|flow| self.begin(flow, flows, task, highest_run).map(|run| runs.push(run)));
         if runs.is_empty() {
             unnumbered.clone()?;
         }
@@ -144,9 +144,9 @@ impl AcceptedJob {
                 self.doubt_remnants(&run.flow, &mut outcome);
             }
             run.end(&outcome, began.elapsed());
-            // Forced alone, it would commit without the others.
-            if outcome.status == Status::Held && flows.len() > 1 {
-                run.job = serde_json::json!(Job::of(&run.flow, asked).for_group(flows));
+            // Nothing is left to repeat, and a large group's names would swell the log and the status.
+            if outcome.status == Status::Success && flows.len() > 1 {
+                run.job = serde_json::json!(Job::of(&run.flow, asked));
             }
             run.cancelled = outcome.status == Status::Failed && cancel.is_cancelled();
             self.notify(source.filter(|_| !run.cancelled).and_then(|source| self.observe_source(source, &outcome)));
@@ -161,8 +161,9 @@ impl AcceptedJob {
     }
 
     /// Numbers a run, and gives it with what it must do.
-    fn begin(&self, flow: &str, task: &Task, highest_run: RunId) -> Result<(Run, Task)> {
-        let (job, task) = (Job::of(flow, task), self.mending(flow, task, highest_run)?);
+    fn begin(&self, flow: &str, group: &[&String], task: &Task, highest_run: RunId) -> Result<(Run, Task)> {
+        // Tried again alone, it would commit without the others.
+        let (job, task) = (Job::of(flow, task).for_group(group), self.mending(flow, task, highest_run)?);
         let new @ NewRun { mode, reason, .. } = self.new_run(flow, &task, &job);
         self.runner.log_late();
         let run = self.runner.state.begin_run(&new, highest_run)?;

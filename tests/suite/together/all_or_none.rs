@@ -28,6 +28,12 @@ fn health(project: &Project) -> String {
     flows.as_array().unwrap().iter().map(|flow| flow["health"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
 }
 
+/// The flows that would settle the problem of `a`, and whether they run together.
+fn remedy(project: &Project) -> String {
+    let job = project.ok("status a")["flows"][0]["remedy"]["job"].take();
+    format!("{} {}", job["flows"], job["together"])
+}
+
 #[test]
 fn a_failed_or_held_flow_rolls_back_its_group_and_a_partial_one_does_not() {
     let hook = Webhook::start();
@@ -44,6 +50,7 @@ fn a_failed_or_held_flow_rolls_back_its_group_and_a_partial_one_does_not() {
     assert_eq!(ended[2], format!("c failed: not read, since b of its group failed: {cause}"));
     assert_eq!(project.ok("runs --flow a --limit 1")["inserted"], 0);
     assert_eq!((project.row(COUNTS), health(&project)), ("1,1,1".into(), "failing failing failing".into()));
+    assert_eq!(remedy(&project), r#"["a","b","c"] true"#);
 
     project.sqlite("DELETE FROM b");
     let held = project.cli("run --together a b c").exits(3).says("rolled back, since b of its group was held");
@@ -70,6 +77,11 @@ fn a_kill_leaves_all_of_a_group_or_none() {
     project.sqlite("INSERT INTO a VALUES (2, 2); INSERT INTO b VALUES (2, 2); INSERT INTO c VALUES (2, 2)");
     kill("between-members");
     assert_eq!((project.row(COUNTS), health(&project)), ("1,1,1".into(), "failing failing failing".into()));
+    assert_eq!(remedy(&project), r#"["a","b","c"] true"#);
+    let config = std::fs::read_to_string(project.path("mirrorpond.yaml")).unwrap();
+    project.write("mirrorpond.yaml", &config.replace("  b: {", "  # b: {"));
+    assert_eq!(remedy(&project), r#"["a","c"] true"#, "a removed flow would spoil the job");
+    project.write("mirrorpond.yaml", &config);
     kill("after-commit");
     assert_eq!(project.row(COUNTS), "2,2,2");
     project.ok("run --together a b c");
