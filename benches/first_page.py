@@ -30,7 +30,7 @@ WATCH = """window.painted = new Promise((resolve) => new MutationObserver((_, ob
 UPDATE = """import('/assets/live.js').then(({listen, refreshNow}) => new Promise((resolve) => {
     const stop = listen(() => (stop(), requestAnimationFrame(() => setTimeout(resolve))));
     refreshNow();
-})).then(() => performance.getEntriesByType('resource').findLast((entry) => entry.name.endsWith('/status')).duration)"""
+})).then(() => performance.getEntriesByType('resource').findLast((entry) => entry.name.includes('/status')).duration)"""
 
 
 def post(url: str, body: dict[str, Any], method: str = "POST") -> Any:

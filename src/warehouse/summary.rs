@@ -1,6 +1,6 @@
 //! What the warehouse holds, for `status` and the console.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 
@@ -8,6 +8,9 @@ use super::states::FlowState;
 use super::store::Warehouse;
 use super::transaction::Transaction;
 use crate::model::{Cancel, Result, RunId, TableName, Value, quote_text};
+
+/// Planning a statement costs more than counting a small table.
+const COUNTED_AT_ONCE: usize = 50;
 
 /// One flow's part of a table. The flow may no longer be configured.
 #[derive(Clone, Debug)]
@@ -52,13 +55,14 @@ impl Warehouse {
         let rejects =
             tx.select("SELECT flow, count(*) FROM _mirrorpond.rejects GROUP BY flow", |row| row.try_into())?;
         let rejects: HashMap<String, u64> = rejects.into_iter().collect();
+        let states = states_with_a_table(&tx)?;
+        let due = states.iter().filter(|state| !known.contains_key(&(&state.flow, &state.table)));
+        let counts = count_rows(&tx, due.map(|state| &state.table).collect())?;
         let mut summaries = Vec::new();
-        for state in states_with_a_table(&tx)? {
-            let rows = format!("{} WHERE _flow = {}", state.table.all().sql(), quote_text(&state.flow));
-            let sql = format!("SELECT count(*) - count(_deleted_at), count(_deleted_at) FROM {rows}");
+        for state in states {
             let (live, deleted) = match known.get(&(&state.flow, &state.table)) {
                 Some(old) => (old.live, old.deleted),
-                None => tx.select(&sql, |row| row.try_into())?[0],
+                None => counts.get(&(state.table.clone(), state.flow.clone())).copied().unwrap_or_default(),
             };
             let rejected = rejects.get(&state.flow).copied().unwrap_or(0);
             let FlowState { flow, table, watermark, loaded_at, .. } = state;
@@ -95,6 +99,23 @@ impl Warehouse {
         tx.states
             .committed(|| FlowState::all(&tx), |states| states.iter().map(|state| state.last_run).max().unwrap_or(0))
     }
+}
+
+/// The live and the soft-deleted rows that each flow has in these tables.
+fn count_rows(tx: &Transaction, tables: HashSet<&TableName>) -> Result<HashMap<(TableName, String), (u64, u64)>> {
+    let mut counts = HashMap::new();
+    for tables in Vec::from_iter(tables).chunks(COUNTED_AT_ONCE) {
+        let rows = |(at, table): (usize, &&TableName)| {
+            format!("SELECT {at} AS place, _flow, _deleted_at FROM {}", table.all().sql())
+        };
+        let rows = tables.iter().enumerate().map(rows).collect::<Vec<_>>().join(" UNION ALL ");
+        let sql = format!("SELECT place, _flow, count(*), count(_deleted_at) FROM ({rows}) GROUP BY place, _flow");
+        let counted: Vec<(usize, String, u64, u64)> = tx.select(&sql, |row| row.try_into())?;
+        for (at, flow, all, deleted) in counted {
+            counts.insert((tables[at].clone(), flow), (all - deleted, deleted));
+        }
+    }
+    Ok(counts)
 }
 
 /// A table may have been dropped by hand.

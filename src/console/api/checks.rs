@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::data::{self, QueryRequest};
 use crate::config::{Role, Settings};
-use crate::console::app::Shared;
+use crate::console::app::{App, Shared};
 use crate::console::auth::caller::Caller;
 use crate::console::error::{ApiError, ApiResult};
 use crate::model::{Error, ErrorKind, Status};
@@ -26,11 +26,15 @@ pub struct Wanted {
 }
 
 pub async fn list(app: Shared, caller: Extension<Caller>) -> ApiResult<Json<Vec<CheckStatus>>> {
-    let mut statuses = app.blocking(|app| Ok(checks::statuses(&app.settings(), &app.state)?)).await?;
-    if caller.role != Role::Admin {
+    app.blocking(move |app| Ok(Json(statuses(app, caller.role)?))).await
+}
+
+pub(super) fn statuses(app: &App, role: Role) -> ApiResult<Vec<CheckStatus>> {
+    let mut statuses = checks::statuses(&app.settings(), &app.state)?;
+    if role != Role::Admin {
         statuses.iter_mut().for_each(hide_sql);
     }
-    Ok(Json(statuses))
+    Ok(statuses)
 }
 
 /// It has its `${NAME}` filled in.

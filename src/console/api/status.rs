@@ -2,27 +2,55 @@
 
 use axum::extract::{Path, Query};
 use axum::{Extension, Json};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::checks;
 use crate::config::{DialectName, Role, Source, SourceKind};
-use crate::console::app::Shared;
+use crate::console::app::{App, Shared};
 use crate::console::auth::caller::Caller;
 use crate::console::error::{ApiError, ApiResult};
 use crate::model::{Error, RunId};
 use crate::scheduler::catalog::ScheduleStatus;
+use crate::scheduler::checks::CheckStatus;
 use crate::scheduler::{self, Overview, RunDetail, redacted};
 use crate::source::dialect_of;
 use crate::state::{Run, RunFilter};
 use crate::sync;
 
-pub async fn overview(app: Shared, caller: Extension<Caller>) -> ApiResult<Json<Overview>> {
-    let mut overview = app.blocking(|app| Ok(app.scheduler.overview(&app.serving)?)).await?;
+#[derive(Deserialize)]
+pub struct StatusOptions {
+    /// Adds what `/me` and `/checks` answer, which spares a poll two requests.
+    #[serde(default)]
+    all: bool,
+}
+
+#[derive(Serialize)]
+pub struct Status {
+    #[serde(flatten)]
+    overview: Overview,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    caller: Option<Caller>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    checks: Option<Vec<CheckStatus>>,
+}
+
+pub async fn overview(
+    app: Shared,
+    Extension(caller): Extension<Caller>,
+    Query(StatusOptions { all }): Query<StatusOptions>,
+) -> ApiResult<Json<Status>> {
+    let role = caller.role;
+    let gather = move |app: &App| {
+        Ok((app.scheduler.overview(&app.serving)?, all.then(|| checks::statuses(app, role)).transpose()?))
+    };
+    let (mut overview, checks) = app.blocking(gather).await?;
     // It may quote the file, whose new secrets the redactor does not know.
     if let Some(error) = overview.config.error.as_mut().filter(|_| caller.role != Role::Admin) {
         *error = "the config is invalid, and an admin can see why".to_owned();
     }
     hide_definitions(&mut overview.schedules, caller.role);
-    Ok(Json(overview))
+    Ok(Json(Status { overview, caller: all.then_some(caller), checks }))
 }
 
 /// They have their `${NAME}` filled in.

@@ -36,17 +36,6 @@ function tell(status, error) {
   for (const listener of listeners) queueMicrotask(() => listener(status, error));
 }
 
-/**
- * The caller is asked for each time, since another tab may log in as someone else.
- * @param {AbortSignal} signal
- * @returns {Promise<Status>}
- */
-async function askStatus(signal) {
-  const asked = ["/status", "/me", "/checks"].map((path) => call("GET", path, undefined, signal));
-  const [status, caller, checks] = await Promise.all(asked);
-  return { ...status, caller, checks };
-}
-
 export async function keepLive() {
   document.addEventListener("visibilitychange", refreshNow);
   let took = 0;
@@ -58,7 +47,8 @@ export async function keepLive() {
     // A server that was slow last time gets longer.
     const overdue = setTimeout(() => tell(undefined, noAnswer()), PATIENCE_MS + Math.min(2 * took, 15000));
     try {
-      status = await askStatus(AbortSignal.timeout(GIVE_UP_MS));
+      // With the caller each time, since another tab may log in as someone else.
+      status = await call("GET", "/status?all=true", undefined, AbortSignal.timeout(GIVE_UP_MS));
       tell(status);
     } catch (error) {
       tell(undefined, error instanceof ApiError ? error : noAnswer());

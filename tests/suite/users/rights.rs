@@ -130,6 +130,7 @@ schedules:
         OPEN.iter().filter(|route| route.starts_with("GET")).map(|r| r.to_string()).collect();
     requests.retain(|request| !request.contains('{'));
     requests.extend((1..=4).map(|run| format!("GET /api/v1/runs/{run}")));
+    requests.push("GET /api/v1/status?all=true".to_owned());
     requests.extend(["quiet", "wrong", "lost"].map(|check| format!("GET /api/v1/checks/{check}/rows")));
     let tables = "SELECT schema_name || '.' || table_name FROM duckdb_tables()
         UNION SELECT schema_name || '.' || view_name FROM duckdb_views() WHERE NOT internal";
