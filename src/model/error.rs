@@ -68,6 +68,12 @@ impl Error {
         self
     }
 
+    /// Names the key of a definition that is wrong.
+    #[must_use]
+    pub fn in_field(self, field: &str) -> Self {
+        Self { field: Some(field.to_owned()), ..self }
+    }
+
     /// For an error whose message may quote a value that is masked.
     #[must_use]
     pub fn unquoted(self) -> Self {

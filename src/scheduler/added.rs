@@ -68,7 +68,7 @@ impl Scheduler {
                 AddedFlow::named(&settings, name)?
             }
             FlowEdit::Add(_) if settings.flows.contains_key(name) => {
-                return Err(Error::usage(format!("there already is a flow named {name}")).hint("choose another name"));
+                return Err(taken(format!("there already is a flow named {name}")));
             }
             FlowEdit::Add(definition) | FlowEdit::AddOrReplace(definition) => {
                 stored.added.insert(name.to_owned(), definition);
@@ -80,6 +80,10 @@ impl Scheduler {
         self.refresh();
         Ok(flow)
     }
+}
+
+fn taken(cause: String) -> Error {
+    Error::usage(cause).hint("choose another name").in_field("name")
 }
 
 /// The settings with `stored`, unless its flow `name` could not run, or would spoil another.
@@ -99,9 +103,7 @@ fn with_flow(settings: &Settings, stored: &Stored, name: &str) -> Result<Setting
     // A mirror's flow hands its name on only with its table.
     let mirrored = settings.flows.get(name).and_then(|flow| flow.mirror.as_ref());
     match mirrored.filter(|mirrored| edited.flows.values().any(|flow| flow.mirror.as_ref() == Some(*mirrored))) {
-        Some(mirrored) => {
-            Err(Error::usage(format!("{name} is a flow of the mirror {}", mirrored.mirror)).hint("choose another name"))
-        }
+        Some(mirrored) => Err(taken(format!("{name} is a flow of the mirror {}", mirrored.mirror))),
         None => Ok(edited),
     }
 }

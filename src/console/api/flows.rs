@@ -6,13 +6,14 @@ use axum::http::StatusCode;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::config::{Origin, Relation, Settings, unquoted};
-use crate::console::app::Shared;
+use crate::config::{Flow, Origin, Relation, Role, Settings, unquoted};
+use crate::console::app::{App, Shared};
 use crate::console::error::{ApiError, ApiResult};
-use crate::model::{Cancel, Error, ErrorKind, Result, find_name};
+use crate::model::{Cancel, Error, ErrorKind, Result, find_name, quote_name};
 use crate::scheduler::{AddedFlow, FlowEdit, redacted};
 use crate::source::{Catalog, CatalogTable, Sources, delete_flag, suggest};
 use crate::sync::{self, Preview};
+use crate::warehouse::query::Query;
 
 const PREVIEW_ROWS: usize = 20;
 const MOST_PREVIEW_ROWS: usize = 1_000;
@@ -73,8 +74,10 @@ pub async fn suggestion(app: Shared, Path((source, table)): Path<(String, String
             definition.extend(flag.map(|flag| ("deleted_when".into(), json!(flag.condition))));
             let columns = catalog.columns(name)?.into_iter();
             let columns: Value = columns.map(|column| json!({"name": column.name, "type": column.native})).collect();
-            let is_taken = settings.flows.contains_key(bare_name) || settings.mirrors.contains_key(bare_name);
-            let flow = if is_taken { format!("{source}_{bare_name}") } else { bare_name.clone() };
+            let namesakes = listed.iter().filter(|other| other.bare_name.eq_ignore_ascii_case(bare_name)).count();
+            let stem = if namesakes > 1 { unquoted(name).replace('.', "_") } else { bare_name.clone() };
+            let is_taken = settings.flows.contains_key(&stem) || settings.mirrors.contains_key(&stem);
+            let flow = if is_taken { format!("{source}_{stem}") } else { stem };
             Ok(Ok(json!({"name": flow, "definition": definition, "columns": columns})))
         })?;
         suggested.map(Json).map_err(ApiError::not_found)
@@ -103,13 +106,31 @@ pub async fn preview(app: Shared, Json(request): Json<PreviewRequest>) -> ApiRes
         let mut settings =
             Settings { flows: Default::default(), mirrors: Default::default(), ..Settings::clone(&app.settings()) };
         let flow = settings.resolve_added("preview", &request.definition)?;
-        sync::preview(&settings, &flow, limit, cancel).map(Json).map_err(|error| {
+        let preview = sync::preview(&settings, &flow, limit, cancel);
+        let judged = |preview: Preview| try_deleted_when(app, &flow, &preview.columns, cancel).map(|()| Json(preview));
+        preview.and_then(judged).map_err(|error| {
             let error = redacted(&settings, &error);
             let is_the_flows = error.kind == ErrorKind::Failed && !error.unreachable;
             if is_the_flows { ApiError { status: StatusCode::BAD_REQUEST, error } } else { error.into() }
         })
     })
     .await
+}
+
+/// The columns' types are unknown here, so it refuses only what is wrong whatever they are.
+fn try_deleted_when(app: &App, flow: &Flow, columns: &[String], cancel: &Cancel) -> Result<()> {
+    let Some(condition) = &flow.deleted_when else { return Ok(()) };
+    let row: Vec<String> = columns.iter().map(|name| format!("NULL AS {}", quote_name(name))).collect();
+    let sql = format!("SELECT ({condition}\n) FROM (SELECT {})", row.join(", "));
+    let tried = app.warehouse.describe(Query { sql: &sql, cancel, time_limit: None, setup: None, role: Role::Admin });
+    // An API's first rows need not have every member.
+    let knows_columns = matches!(flow.origin, Origin::Source { relation: Relation::Table { .. }, .. });
+    match tried.as_ref().err().and_then(|error| error.message.lines().next()?.split_once(": ")) {
+        Some((kind, cause)) if kind == "Parser Error" || (knows_columns && cause.starts_with("Referenced column")) => {
+            Err(Error::usage(cause).context("deleted_when").in_field("deleted_when"))
+        }
+        _ => Ok(()),
+    }
 }
 
 pub async fn list(app: Shared) -> ApiResult<Json<Vec<AddedFlow>>> {

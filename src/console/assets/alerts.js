@@ -2,12 +2,15 @@
 
 import { ApiError } from "./api.js";
 import { byQuery, patch } from "./ui/dom.js";
-import { button, notice } from "./ui/widgets.js";
+import { button, notice, retell } from "./ui/widgets.js";
 import { clock } from "./ui/words.js";
 
 /** @import {Status} from "./types.js" */
 
 let answeredAt = new Date().toISOString();
+
+// No update comes then, and "just now" must not stay.
+setInterval(() => document.body.classList.contains("not-live") && retell(byQuery("main")), 1000);
 
 /** @type {import("./live.js").Listener} */
 export function showAlerts(status, error) {

@@ -67,6 +67,7 @@ export interface Flow {
   flow: string;
   table: string;
   configured: boolean;
+  adopter?: string;
   mirror: string | null;
   source: string | null;
   source_table: string | null;
@@ -174,7 +175,6 @@ export interface Check {
   last_result: { status: string; message: string | null; started_at: string } | null;
 }
 
-/** With the answers of `/me` and `/checks`. */
 export interface Status {
   caller: Caller;
   checks: Check[];
@@ -211,6 +211,10 @@ export interface FlowDefinition {
   deleted_when?: string;
   fresh_within?: string;
   history?: boolean;
+  on_bad_row?: string;
+  columns?: string | string[];
+  exclude?: string | string[];
+  types?: Record<string, string>;
 }
 
 export interface Suggestion {

@@ -2,7 +2,7 @@
 
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::compute::cast;
-use arrow::datatypes::DataType;
+use arrow::datatypes::{DataType, Int64Type};
 use arrow::util::display::array_value_to_string;
 use serde::Serialize;
 
@@ -82,6 +82,9 @@ fn text(column: &ArrayRef, row: usize) -> Result<Option<String>> {
         return Ok(None);
     }
     let cell = column.slice(row, 1);
+    if let Some(infinity) = infinity(&cell) {
+        return Ok(Some(infinity.to_owned()));
+    }
     let text = match cell.data_type() {
         // Arrow knows no zone by name.
         DataType::Timestamp(unit, Some(_)) => cast(&cell, &DataType::Timestamp(*unit, Some("+00:00".into()))),
@@ -90,4 +93,15 @@ fn text(column: &ArrayRef, row: usize) -> Result<Option<String>> {
     let text =
         text.and_then(|cell| array_value_to_string(&cell, 0)).map_err(|error| Error::failed(error.to_string()))?;
     Ok(Some(excerpt(&text, MOST_CHARACTERS)))
+}
+
+/// DuckDB's endless dates and timestamps are the largest numbers, which Arrow cannot spell.
+fn infinity(cell: &ArrayRef) -> Option<&'static str> {
+    let largest = match cell.data_type() {
+        DataType::Date32 => i32::MAX.into(),
+        DataType::Timestamp(..) => i64::MAX,
+        _ => return None,
+    };
+    let number = cast(cell, &DataType::Int64).ok()?.as_primitive::<Int64Type>().value(0);
+    [(largest, "infinity"), (-largest, "-infinity")].into_iter().find(|(end, _)| *end == number).map(|(_, word)| word)
 }

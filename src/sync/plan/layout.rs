@@ -68,7 +68,8 @@ impl Layout {
         let columns = described.unwrap_or_else(|| named_in(flow));
         let names: Vec<&str> = columns.iter().map(|column| column.name.as_str()).collect();
         let find = |setting: &str, name: &str| {
-            find_name("column", name, &names).map_err(|error| flow.say_where_to_set(setting, error.context(setting)))
+            find_name("column", name, &names)
+                .map_err(|error| flow.say_where_to_set(setting, error.context(setting).in_field(setting)))
         };
         let find_all =
             |setting, names: &[String]| names.iter().map(|name| find(setting, name)).collect::<Result<Vec<_>>>();

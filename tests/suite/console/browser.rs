@@ -184,7 +184,14 @@ impl Browser {
     #[track_caller]
     pub fn submit(&self, label: &str) {
         self.click(label);
-        self.retry(|| if self.count("dialog") == 0 { Ok(()) } else { Err("the dialog stays open".into()) });
+        self.sees_no_dialog();
+    }
+
+    /// Waits until neither the page nor its address has one.
+    #[track_caller]
+    pub fn sees_no_dialog(&self) {
+        let is_open = "Boolean(document.querySelector('dialog')) || /[?&](edit|new)=/.test(location.hash)";
+        self.retry(|| if self.eval(is_open) == false { Ok(()) } else { Err("the dialog stays open".into()) });
     }
 
     /// Types over what the field holds.

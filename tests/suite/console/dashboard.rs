@@ -72,14 +72,15 @@ fn saved_queries_make_a_dashboard_that_follows_the_runs() {
 
     let wide =
         "SELECT day + INTERVAL 9 HOUR AS moment, total * 1234567890.25 AS a, total * 9876543210.75 AS b FROM orders";
+    let endless = "SELECT max(hash(range)) FROM range(9000000000000)";
+    let slow = ["Slow", "Slow2", "Slow3", "Slow4", "Slow5"].map(|name| (name, endless, "table"));
     let cards = [
-        ("Slow", "SELECT max(hash(range)) FROM range(9000000000000)", "table"),
         ("Rows", wide, "table"),
         ("Line", wide, "line"),
         ("Bars", wide, "bar"),
         ("Sums", "SELECT 1234567890123.45 AS a, 98765432109876 AS b", "table"),
     ];
-    for (order, (name, sql, kind)) in (-9..).zip(cards) {
+    for (order, (name, sql, kind)) in (-20..).zip(slow.into_iter().chain(cards)) {
         let card = json!({"sql": sql, "chart": {"kind": kind}, "order": order});
         served.api("PUT", &format!("/saved-queries/{name}"), &card.to_string());
     }

@@ -1,5 +1,7 @@
 //! The first page: problems with their actions, groups, filters, and whether it is live.
 
+use std::fs::read_to_string;
+
 use super::browser::ENTER;
 use super::console;
 use crate::support::Project;
@@ -68,8 +70,27 @@ fn problems_come_first_and_each_is_settled_from_its_line() {
     browser.submit("They really are gone");
     browser.sees(".verdict", "All 6 flows are healthy");
     browser.sees(".verdict", "Live rows 10 Deleted rows 2");
+    let (old, new) = ("shelf: {", "a_shelf_whose_new_name_is_far_too_long_for_the_width_of_a_phone");
+    project.write(
+        "mirrorpond.yaml",
+        &read_to_string(project.path("mirrorpond.yaml"))
+            .unwrap()
+            .replace(old, &format!("{new}: {{renamed_from: shelf, ")),
+    );
+    browser.sees("tr[data-key='shelf shelf']", &format!("may be adopted by {new}"));
+    for (page, words) in [("shelf", "may be adopted"), ("Runs", "by command line")] {
+        browser.click(page);
+        browser.sees("main", words);
+        assert_eq!(
+            (browser.overflowing(), browser.eval("document.body.scrollWidth > innerWidth")),
+            ("".into(), false.into())
+        );
+    }
     browser.open(&format!("{}/#/flows/100%", served.http));
     browser.sees("main", "There is no flow named 100%");
+
+    browser.open(&format!("{}/#/runs/x", served.http));
+    browser.sees("main", "There is no run named x");
 
     #[cfg(unix)]
     {

@@ -60,25 +60,29 @@ fn a_reader_only_looks_and_an_admin_settles_a_held_group_and_a_check() {
         ("flows/orders", "would soft-delete 2 of 3 rows", ""),
         ("catalog/shop", "Only an admin", ""),
         ("schedules", "purge after 90d", ""),
+        ("schedules?edit=night&new=schedule", "purge after 90d", ""),
         ("runs", "by token", ""),
         ("runs/3", "A guard held this run", ""),
         ("checks", "not tested", ""),
         ("sql/all", "777", "Run,Table,Bar,Line,Download CSV"),
         ("dashboard", "As of", "Refresh"),
+        ("dashboard", "2 of 2 flows need attention", "Refresh"),
     ] {
         open(address);
         browser.sees("main", words);
         assert_eq!(browser.eval(BUTTONS), buttons, "{address}");
         assert_eq!(browser.eval("document.body.scrollWidth > innerWidth"), false, "{address}");
     }
+    assert_eq!(browser.count("dialog"), 0);
     browser.click("Log out");
     log_in("ops", "master-key");
     browser.sees("h1", "Dashboard");
 
     browser.click("Flows");
+    browser.sees(".troubles li", "and with it lines of its group");
     browser.click("Go ahead: orders");
     browser.sees("dialog", "orders, lines");
-    assert_eq!(browser.count(".troubles li"), 3, "the check's schedule has no line of its own");
+    assert_eq!(browser.count(".troubles li"), 2, "the check's schedule has no line of its own");
     browser.submit("They really are gone");
     browser.sees(".verdict", "1 check does not pass");
     let runs = served.get("/runs?limit=2");
@@ -89,6 +93,15 @@ fn a_reader_only_looks_and_an_admin_settles_a_held_group_and_a_check() {
     browser.tab_to("Test orphans");
     browser.press(ENTER);
     browser.sees(".verdict", "All 2 flows are healthy");
+
+    project.sqlite("ALTER TABLE lines RENAME TO away");
+    served.api("POST", "/jobs", r#"{"command": "run", "flows": ["orders", "lines"], "together": true}"#);
+    project.sqlite("ALTER TABLE away RENAME TO lines");
+    browser.click("Try again: lines");
+    browser.sees(".verdict", "All 2 flows are healthy");
+    browser.click("Dashboard");
+    browser.sees("main", "As of");
+    assert_eq!(browser.count("main .notice"), 0);
 
     browser.click("Schedules");
     browser.click("Edit");

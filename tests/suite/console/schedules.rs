@@ -53,6 +53,12 @@ fn a_probed_schedule_is_made_edited_paused_and_deleted() {
     browser.sees(".schedule [data-key=Probe]:has(.probing)", "7777");
 
     browser.click("Edit");
+    browser.sees("dialog h2", "Edit");
+    browser.back();
+    browser.sees_no_dialog();
+    browser.click("Edit");
+    browser.reload();
+    browser.sees("dialog h2", &format!("Edit {MARKUP}"));
     browser.click("At set times (cron)");
     browser.click("Window");
     browser.click("A year");
@@ -80,10 +86,14 @@ fn a_probed_schedule_is_made_edited_paused_and_deleted() {
 
 #[test]
 #[cfg_attr(not(servers), ignore = "run scripts/test")]
-fn a_native_rule_is_offered_on_its_own_database() {
-    let database = Database::new(Engine::Postgres, "CREATE TABLE orders (id int)");
+fn on_postgres_a_native_rule_is_offered_and_namesakes_are_added_and_mended_on_screen() {
+    let database = Database::new(
+        Engine::Postgres,
+        "CREATE TABLE orders (id int); CREATE SCHEMA sales; CREATE TABLE sales.orders (id int PRIMARY KEY, n numeric, a date, b timestamp);
+         INSERT INTO sales.orders VALUES (1, 'NaN', 'infinity', '-infinity'), (2, 3, NULL, NULL)",
+    );
     let project = database.project("orders: {source: shop, table: orders}");
-    let (_served, browser) = console(&project);
+    let (served, browser) = console(&project);
     browser.click("Schedules");
     browser.click("New schedule");
     browser.click("Also run when a probe sees the source change");
@@ -91,6 +101,40 @@ fn a_native_rule_is_offered_on_its_own_database() {
     browser.click("PostgreSQL's counters");
     browser.click("Test probe");
     browser.sees(".trial pre", "pg_stat");
+    browser.submit("Cancel");
+
+    browser.click("Flows");
+    browser.click("Add tables");
+    browser.click("sales.orders");
+    browser.click("Preview rows");
+    browser.sees(".preview", "1 NULL infinity -infinity");
+    browser.click("More settings");
+    for (label, wrong, right, button, words) in [
+        ("Only rows where", "id = = 1", "id > 0", "Preview rows", "syntax error"),
+        ("Deleted when", "id = = 1", "id < 0", "Preview rows", "Syntax error"),
+        ("Deleted when", "gone", "abs(id) < 0", "Save and load 1 table", "\"gone\" not found"),
+        ("Stale after", "soon", "1d", "Preview rows", "“soon” is not"),
+        ("Key", "idd", "id", "Save and load 1 table", "no column named idd"),
+        ("Name", "orders", "sales_orders", "Save and load 1 table", "already is a flow"),
+    ] {
+        browser.fill(label, wrong);
+        browser.click(button);
+        browser.sees(&format!("[data-key='{label}'] .mistake"), words);
+        browser.fill(label, right);
+    }
+    assert_eq!(served.get("/sources/shop/tables/sales.orders")["name"], "sales_orders");
+    browser.click("Save and load 1 table");
+    browser.sees(".troubles", "set types: { n: VARCHAR }");
+    browser.click("Edit");
+    browser.reload();
+    browser.fill("Types", "n: VARCHAR");
+    browser.fill("Columns to leave out", "a, b");
+    browser.click("Reject the row, and load the rest");
+    browser.submit("Save");
+    browser.sees(".added pre", "on_bad_row: reject");
+    browser.click("Try again: sales_orders");
+    browser.sees(".tiles", "Live rows 2");
+    assert_eq!(project.row("FROM sales_orders WHERE id = 1"), "1,NaN");
     assert_eq!(browser.faults(), "");
 }
 
@@ -126,7 +170,7 @@ fn a_schedule_tells_its_times_its_steps_what_it_skipped_and_that_its_probe_hangs
     browser.sees("[aria-label=fresh]", "The probe hangs no answer since");
     browser.click("Flows");
     browser.sees(".troubles", "The probe of fresh sees no changes no answer since");
-    browser.sees(".troubles", "The schedule night run ended failed export to");
+    browser.sees(".troubles", "The schedule night run failed export to");
     assert_eq!(browser.faults(), "");
 }
 

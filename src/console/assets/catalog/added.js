@@ -4,7 +4,7 @@ import { call, flowPath, send } from "../api.js";
 import { refreshNow } from "../live.js";
 import { address, go } from "../router.js";
 import { isAdmin } from "../session.js";
-import { action } from "../ui/action.js";
+import { addressedForm } from "../ui/addressed.js";
 import { confirm, openForm } from "../ui/dialog.js";
 import { h, patch } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
@@ -12,10 +12,14 @@ import { button, notice } from "../ui/widgets.js";
 import { settingsEditor } from "./settings.js";
 import { schedulesWithout, unschedule } from "./timing.js";
 
-/** @import {AddedFlow, FlowSection, Layout, Status} from "../types.js" */
+/** @import {AddedFlow, FlowSection, Layout, Place, Status} from "../types.js" */
 
-/** @returns {FlowSection} */
-export function addedFlow() {
+/**
+ * @param {Place} place
+ * @returns {FlowSection}
+ */
+export function addedFlow(place) {
+  const editing = addressedForm(place, "edit");
   const element = h("div", { class: "stack" });
   return {
     element,
@@ -23,7 +27,8 @@ export function addedFlow() {
       /** @type {AddedFlow[]} */
       const all = isAdmin() ? await call("GET", "/flows") : [];
       const added = all.find(({ name }) => name === flow);
-      patch(element, added && card(added, status));
+      patch(element, added && card(added, status, () => editing.open("flow")));
+      await editing.follow(async () => added && openEditor(added));
     },
   };
 }
@@ -31,12 +36,10 @@ export function addedFlow() {
 /**
  * @param {AddedFlow} added
  * @param {Status} status
+ * @param {() => void} edit
  */
-function card({ name, yaml, error }, status) {
-  const actions = [
-    action([icon("edit"), "Edit"], `edit flow ${name}`, () => edit(name)),
-    button("Remove", () => askToRemove(name, status)),
-  ];
+function card({ name, yaml, error }, status, edit) {
+  const actions = [button([icon("edit"), "Edit"], edit), button("Remove", () => askToRemove(name, status))];
   return h(
     "section",
     { class: "added card" },
@@ -51,18 +54,20 @@ function card({ name, yaml, error }, status) {
   );
 }
 
-/** @param {string} name */
-async function edit(name) {
-  /** @type {AddedFlow} */
-  const { definition } = await call("GET", flowPath(name));
+/** @param {AddedFlow} added */
+async function openEditor({ name, definition }) {
   /** @type {Layout | undefined} None before its first load. */
   const layout = await call("GET", `${flowPath(name)}/columns`).catch(() => undefined);
   const settings = settingsEditor(definition, layout?.columns.map((column) => column.name) ?? []);
-  openForm({
+  return openForm({
     title: `Edit ${name}`,
     action: "Save",
     render: settings.render,
-    submit: () => send("PUT", flowPath(name), settings.value()).then(refreshNow),
+    async submit() {
+      await settings.check();
+      await send("PUT", flowPath(name), settings.value());
+      refreshNow();
+    },
   });
 }
 

@@ -79,13 +79,15 @@ export function pickedTables(source, first, signal) {
   async function onsubmit(event) {
     event.preventDefault();
     const wanted = flows();
+    const editors = [...picks.values()].map(({ value }) => value?.settings);
     if (isSaving || wanted.length < picks.size) return;
     isSaving = true;
     redraw();
     /** @type {string[]} */
     const saved = [];
     try {
-      for (const flow of wanted) {
+      for (const [index, flow] of wanted.entries()) {
+        await editors[index]?.check();
         await send("POST", "/flows", flow);
         saved.push(flow.name);
       }

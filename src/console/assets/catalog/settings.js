@@ -1,10 +1,11 @@
 // The fields of an added flow, and a preview of its rows.
 
-import { call } from "../api.js";
+import { ApiError, call } from "../api.js";
 import { resultView } from "../sql/result.js";
 import { h } from "../ui/dom.js";
 import { checkbox, field, input, row, select, suggestions } from "../ui/fields.js";
-import { listOf, listText } from "../ui/lists.js";
+import { listOf, listText, pairsOf, pairsText } from "../ui/lists.js";
+import { markMistake } from "../ui/mistakes.js";
 import { request } from "../ui/request.js";
 import { button, notice } from "../ui/widgets.js";
 
@@ -16,6 +17,12 @@ const LOADS = [
   { value: "diff", label: "Diff", hint: "Reads the rows that differ" },
   { value: "window", label: "Window", hint: "Reads a period again" },
 ];
+const BAD_ROWS = [
+  { value: "", label: "Fail the run" },
+  { value: "reject", label: "Reject the row, and load the rest" },
+];
+const MORE = ["window_column", "fresh_within", "where", "deleted_when", "exclude", "on_bad_row", "types"];
+const CHECK_MS = 5000;
 
 let made = 0;
 
@@ -35,23 +42,55 @@ export function settingsEditor(old, columns) {
     deleted_when: old.deleted_when ?? "",
     fresh_within: old.fresh_within ?? "",
     history: Boolean(old.history),
+    on_bad_row: old.on_bad_row?.toLowerCase() === "reject" ? "reject" : "",
+    exclude: listText(old.exclude),
+    types: pairsText(old.types),
   };
-  let showsAll = Boolean(old.window_column ?? old.where ?? old.deleted_when ?? old.fresh_within);
+  let showsAll = MORE.some((key) => key in old);
   /** @type {{of: string, rows: ReturnType<typeof request<Preview>>} | undefined} It stands only for what it tried. */
   let preview;
 
   /** @returns {FlowDefinition} */
   function value() {
-    const { key, cursor, load } = draft;
-    const edited = { ...old, ...draft, key: key && listOf(key, old.key), cursor: cursor && listOf(cursor, old.cursor) };
-    const given = Object.entries({ ...edited, load: load !== "full" && load });
+    const { key, cursor, load, exclude, types } = draft;
+    const given = Object.entries({
+      ...old,
+      ...draft,
+      key: key && listOf(key, old.key),
+      cursor: cursor && listOf(cursor, old.cursor),
+      load: load !== "full" && load,
+      exclude: exclude && listOf(exclude, old.exclude),
+      types: types.trim() && pairsOf(types, old.types),
+    });
     return Object.fromEntries(given.filter(([name, setting]) => setting || !(name in draft)));
   }
 
-  /** @param {() => void} redraw */
-  function ask(redraw) {
+  const untouched = JSON.stringify(value());
+
+  /** Throws if the source refuses what was typed. One that is slow or down does not stop a save. */
+  async function check() {
     const definition = value();
-    const rows = request(() => call("POST", "/previews", { definition }), redraw);
+    if (JSON.stringify(definition) === untouched) return;
+    await call("POST", "/previews", { definition, limit: 1 }, AbortSignal.timeout(CHECK_MS)).catch((error) => {
+      if (error instanceof ApiError && error.status === 400 && error.field) throw error;
+    });
+  }
+
+  /**
+   * @param {Event} event
+   * @param {() => void} redraw
+   */
+  function ask({ target }, redraw) {
+    const [definition, form] = [value(), /** @type {HTMLElement} */ (target).closest(".stack")];
+    const ended = () => {
+      redraw();
+      const shown = form?.querySelector(".preview");
+      if (preview?.rows !== rows || !form || !shown || !markMistake(form, rows.error)) return;
+      preview = undefined;
+      shown.remove();
+    };
+    /** @type {NonNullable<typeof preview>["rows"]} */
+    const rows = request(() => call("POST", "/previews", { definition }), ended);
     preview = { of: JSON.stringify(definition), rows };
     redraw();
   }
@@ -83,7 +122,7 @@ export function settingsEditor(old, columns) {
           "div",
           { class: "actions" },
           button("More settings", toggle, { class: "quiet", "aria-expanded": `${showsAll}` }),
-          button("Preview rows", () => ask(redraw)),
+          button("Preview rows", (event) => ask(event, redraw)),
         ),
       ),
       (showsAll || load === "window") && [
@@ -95,13 +134,18 @@ export function settingsEditor(old, columns) {
           old.table && field("Only rows where", input(draft, "where"), "A condition in the source's SQL"),
           field("Deleted when", input(draft, "deleted_when"), "The source's delete flag, in DuckDB's SQL"),
         ),
+        row(
+          !old.columns && field("Columns to leave out", input(draft, "exclude", { list }), "With commas between"),
+          field("On a bad row", select(draft, "on_bad_row", BAD_ROWS), "One with a value that cannot be carried"),
+        ),
+        field("Types", input(draft, "types", { rows: 2 }), "One on each line, such as price: DECIMAL(12,2)"),
       ],
       suggestions(list, columns),
       rows && h("div", { class: "preview card" }, rows),
     ];
   }
 
-  return { value, render };
+  return { value, check, render };
 }
 
 /** @param {Preview} preview */

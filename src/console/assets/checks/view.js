@@ -12,7 +12,7 @@ import { icon } from "../ui/icons.js";
 import { request } from "../ui/request.js";
 import { table } from "../ui/table.js";
 import { badge, empty, missing, moment, pageHead } from "../ui/widgets.js";
-import { count } from "../ui/words.js";
+import { count, plain } from "../ui/words.js";
 import { checkLink, fails, test, testButton } from "./problems.js";
 
 /** @import {Check, Place, Result, View} from "../types.js" */
@@ -27,7 +27,7 @@ function light({ last_result: last }) {
 const COLUMNS = [
   { title: "Check", class: "lead", cell: ({ check }) => checkLink(check) },
   { title: "Result", cell: light },
-  { title: "Found", class: "prose", cell: ({ last_result: last }) => (last ? (last.message ?? "no rows") : "–") },
+  { title: "Found", class: "prose", cell: ({ last_result: last }) => (last ? plain(last.message ?? "no rows") : "–") },
   { title: "Tested", class: "age", cell: ({ last_result: last }) => (last ? moment(last.started_at) : "never") },
   { title: "", class: "end", cell: ({ check }) => testButton(check) },
 ];
@@ -83,7 +83,7 @@ export function checkView({ item = "", signal }) {
       rows.element.hidden = !check;
       if (!check) return patch(top, missing("check", item, address("checks")));
       const last = check.last_result;
-      const result = [light(check), last && [" ", moment(last.started_at), last.message && `: ${last.message}`]];
+      const result = [light(check), last && [" ", moment(last.started_at), last.message && `: ${plain(last.message)}`]];
       patch(
         top,
         pageHead(item, result, h("a", { href: address("checks") }, "All checks"), testButton(item)),

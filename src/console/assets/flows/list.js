@@ -1,14 +1,15 @@
-// The flows in groups, by mirror and source. Only the rows of open groups are drawn, which keeps thousands quick.
+// The flows in groups, by mirror and source. Only changed rows of open groups are drawn, which keeps thousands quick.
 
 import { cancelledBadge, progressOfFlow } from "../progress.js";
 import { address, amended, go } from "../router.js";
 import { isAdmin } from "../session.js";
-import { h } from "../ui/dom.js";
+import { h, lazy } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
-import { tableOf, tableRow } from "../ui/table.js";
+import { tableCells, tableOf, tableRow } from "../ui/table.js";
 import { badge, button } from "../ui/widgets.js";
-import { count, number, outcome } from "../ui/words.js";
+import { count, number, outcome, plain } from "../ui/words.js";
 import { HEALTHS, currentAsOf, grouped, needsAttention, tallyBadges, total } from "./health.js";
+import { fateOf } from "./leftovers.js";
 import { openRunForm } from "./run-form.js";
 
 /** @import {ActiveJob, Child, Flow} from "../types.js" */
@@ -64,7 +65,7 @@ export function flowList(flows, jobs, params) {
       "tbody",
       { "data-key": key },
       tableRow(COLUMNS, { name, flows: members, state }, { class: "group" }),
-      rows.map((flow) => tableRow(COLUMNS, lineOf(flow, jobs), { "data-key": `${flow.flow} ${flow.table}` })),
+      rows.map((flow) => rowOf(flow, jobs)),
       isOpen && rows.length < members.length && h("tr", { class: "more" }, h("td", { colspan: COLUMNS.length }, more)),
     );
   });
@@ -84,6 +85,21 @@ function worstFirst(flows) {
 /**
  * @param {Flow} flow
  * @param {ActiveJob[]} jobs
+ */
+function rowOf(flow, jobs) {
+  const name = flow.flow;
+  const doings = jobs.flatMap(({ job, runs, waiting, cancelled }) => {
+    const own = [runs.find((run) => run.flow === name), waiting.includes(name), cancelled.includes(name)];
+    return own.some(Boolean) ? [job, ...own] : [];
+  });
+  const inputs = [{ ...flow, age_seconds: null }, doings, isAdmin()];
+  const row = h("tr", { "data-key": `${name} ${flow.table}` });
+  return lazy(row, inputs, () => tableCells(COLUMNS, lineOf(flow, jobs)));
+}
+
+/**
+ * @param {Flow} flow
+ * @param {ActiveJob[]} jobs
  * @returns {Line}
  */
 function lineOf(flow, jobs) {
@@ -92,7 +108,7 @@ function lineOf(flow, jobs) {
   return {
     name: [h("a", { class: "name", href: address("flows", flow.flow) }, flow.flow), h("small", {}, about)],
     flows: [flow],
-    state: progressOfFlow(jobs, flow.flow) ?? (flow.configured && stateOf(flow, jobs)),
+    state: progressOfFlow(jobs, flow.flow) ?? (flow.configured ? stateOf(flow, jobs) : h("small", {}, fateOf(flow))),
     action: isAdmin() && flow.configured && button([icon("play"), "Run"], () => openRunForm(flow), label),
   };
 }
@@ -104,7 +120,7 @@ function lineOf(flow, jobs) {
  */
 function stateOf(flow, jobs) {
   const [worst, last] = [flow.problems.at(0), flow.last_run];
-  const text = worst ? worst.message.split("\n")[0] : last && `${last.mode}: ${outcome(last)}`;
+  const text = worst ? plain(worst.message).split("\n")[0] : last && `${last.mode}: ${outcome(last)}`;
   const run = (worst ?? last)?.run;
   return h(
     "a",

@@ -11,6 +11,7 @@ import { icon } from "../ui/icons.js";
 import { badge, button, facts, missing, pageHead, tiles } from "../ui/widgets.js";
 import { absolute, number } from "../ui/words.js";
 import { currentAsOf, needsAttention } from "./health.js";
+import { fateOf } from "./leftovers.js";
 import { troubleList, troublesOf } from "./problems.js";
 import { recentRuns } from "./recent-runs.js";
 import { openRunForm } from "./run-form.js";
@@ -47,7 +48,7 @@ export function flowView(place) {
       const progress = progressOfFlow(status.jobs, flow.flow);
       const origin = flow.configured
         ? [badge(flow.health), cancelledBadge(status.jobs, flow), ` ${flow.source ?? "change files"} → ${flow.table}`]
-        : `It is not in the config. Its rows stay in ${flow.table} until they are purged.`;
+        : ["It is not in the config. ", fateOf(flow)];
       patch(
         top,
         pageHead(

@@ -1,6 +1,5 @@
 // What is wrong, why, and the action that settles it. Flows with one cause share a line.
 
-import { listRuns } from "../api.js";
 import { startJob } from "../jobs.js";
 import { address } from "../router.js";
 import { askToForce } from "../runs/force.js";
@@ -8,13 +7,12 @@ import { isAdmin } from "../session.js";
 import { action } from "../ui/action.js";
 import { h } from "../ui/dom.js";
 import { badge } from "../ui/widgets.js";
-import { count, relative } from "../ui/words.js";
+import { count, ending, plain, relative } from "../ui/words.js";
 import { HEALTHS, grouped, needsAttention, oldest } from "./health.js";
 
 /** @import {Child, Flow, Job, Trouble} from "../types.js" */
 
-/** @type {Record<string, string | undefined>} */
-const ENDINGS = { failed: "failed", held: "was held", partial: "ended partial" };
+const QUOTING = /^(rolled back|not read), since /;
 
 /**
  * Worst first.
@@ -22,9 +20,6 @@ const ENDINGS = { failed: "failed", held: "was held", partial: "ended partial" }
  * @returns {Trouble[]}
  */
 export function troublesOf(flows) {
-  /** @param {Flow} flow */
-  const causeOf = ({ remedy, health, source, flow }) =>
-    remedy?.source_down ? `down ${source}` : health === "stale" ? `stale ${source}` : `flow ${flow}`;
   const troubles = grouped(flows.filter(needsAttention), causeOf).map(([key, alike]) => {
     const describe = key.startsWith("down") ? outage : key.startsWith("stale") ? staleness : ownProblem;
     return { key, health: alike[0].health, ...describe(alike) };
@@ -32,6 +27,14 @@ export function troublesOf(flows) {
   /** @param {Trouble} trouble */
   const rank = ({ key, health }) => (key.startsWith("down") ? -1 : HEALTHS.indexOf(health));
   return troubles.sort((a, b) => rank(a) - rank(b));
+}
+
+/** @param {Flow} flow */
+function causeOf({ remedy, health, source, flow }) {
+  if (remedy?.source_down) return `down ${source}`;
+  if (health === "stale") return `stale ${source}`;
+  // A partial flow has not stopped its group.
+  return remedy?.job.together && health !== "partial" ? `group ${health} ${remedy.job.flows}` : `flow ${flow}`;
 }
 
 /** @param {Flow} flow */
@@ -46,12 +49,12 @@ function flowsLink(flows) {
 /**
  * @param {string} label
  * @param {string} subject
- * @param {Job[]} jobs Those that differ only in their flow start as one.
+ * @param {Job[]} jobs Those that differ only in their flow start as one, and each group by itself.
  */
 function settling(label, subject, jobs) {
   const start = async () => {
-    for (const [, alike] of grouped(jobs, (job) => JSON.stringify({ ...job, flows: [] }))) {
-      await startJob({ ...alike[0], flows: alike.flatMap((job) => job.flows ?? []) });
+    for (const [, alike] of grouped(jobs, (job) => JSON.stringify(job.together ? job : { ...job, flows: [] }))) {
+      await startJob({ ...alike[0], flows: [...new Set(alike.flatMap((job) => job.flows ?? []))] });
     }
   };
   return isAdmin() && action(label, `${label}: ${subject}`, start, { "aria-label": `${label}: ${subject}` });
@@ -84,15 +87,19 @@ function staleness(flows) {
   };
 }
 
-/** @param {Flow[]} flows Just one. */
-function ownProblem([flow]) {
+/** @param {Flow[]} flows One, or a group that ran together. */
+function ownProblem(flows) {
+  // The others of a group only quote the one that stopped it.
+  const flow = flows.find((each) => !QUOTING.test(each.problems[0].message)) ?? flows[0];
   const [worst, ...others] = flow.problems;
   const run = worst.run > 0 && h("a", { href: address("runs", worst.run) }, `run ${worst.run}`);
   const more = h("a", { href: address("flows", flow.flow) }, count(others.length, "more problem"));
   const work = ["sweep", "verify"].includes(worst.mode) ? worst.mode : `${worst.mode} load`;
-  const title = run ? [`: ${work} ${ENDINGS[worst.status]} in `, run] : " could not run";
+  const title = run ? [`: ${work} ${ending(worst.status)} in `, run] : " could not run";
+  const rest = flows.filter((other) => other !== flow);
+  const group = rest.length > 0 && [", and with it ", flowsLink(rest), " of its group"];
   return {
-    title: [flowLink(flow), title, others.length > 0 && [" · ", more]],
+    title: [flowLink(flow), title, group, others.length > 0 && [" · ", more]],
     cause: worst.message,
     actions: remedyOf(flow),
   };
@@ -104,16 +111,9 @@ function ownProblem([flow]) {
  */
 function remedyOf({ flow, remedy, problems: [worst] }) {
   if (!remedy || !isAdmin()) return undefined;
-  if (worst.status !== "held") return settling(remedy.job.repair ? "Repair" : "Try again", flow, [remedy.job]);
-  // Only the run knows whether it was held with a group, which must go again as one.
-  const jobOf = async () => {
-    const [held] = await listRuns({ flow, limit: 1, before: worst.run + 1 });
-    return held?.run === worst.run && held.job.together ? held.job : remedy.job;
-  };
-  const ask = async () => askToForce({ ...worst, job: await jobOf() });
-  const again = async () => startJob(await jobOf());
+  const ask = () => askToForce({ ...worst, job: remedy.job });
   return [
-    action("Try again", `Try again: ${flow}`, again, { "aria-label": `Try again: ${flow}` }),
+    settling(remedy.job.repair && worst.status !== "held" ? "Repair" : "Try again", flow, [remedy.job]),
     remedy.forceable && action("Go ahead…", `Go ahead: ${flow}`, ask, { "aria-label": `Go ahead: ${flow}` }),
   ];
 }
@@ -121,7 +121,10 @@ function remedyOf({ flow, remedy, problems: [worst] }) {
 /** @param {Trouble[]} troubles */
 export function troubleList(troubles) {
   const items = troubles.map(({ key, health, title, cause, actions }) => {
-    const [first, ...hints] = cause.split("\n").map((line) => line.trim());
+    // Outside a fixed width, DuckDB's caret would point at the wrong place.
+    const [first, ...hints] = plain(cause)
+      .split("\n")
+      .flatMap((line) => line.trim().replace(/^\^+$/, "") || []);
     return h(
       "li",
       { "data-key": key },

@@ -1,10 +1,11 @@
 // Answers "can I trust my numbers?" in one line.
 
 import { fails } from "../checks/problems.js";
+import { address } from "../router.js";
 import { isAdmin } from "../session.js";
 import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
-import { tiles } from "../ui/widgets.js";
+import { notice, tiles } from "../ui/widgets.js";
 import { count, number } from "../ui/words.js";
 import { currentAsOf, needsAttention, tally, total } from "./health.js";
 
@@ -40,6 +41,18 @@ function judge(flows, failing, problems) {
   }
   const headline = flows.length === 1 ? "The flow is healthy" : `All ${all} are healthy`;
   return ["ok", headline, "Nothing has failed, is held or has gone stale."];
+}
+
+/**
+ * For a page of numbers, which look the same whatever has failed. Undefined while nothing has.
+ * @param {Status} status
+ */
+export function caveat({ flows, checks }) {
+  if (!flows.some(needsAttention) && !checks.some(fails)) return undefined;
+  const configured = flows.filter((flow) => flow.configured);
+  const [tone, headline, detail] = judge(configured, checks.filter(fails).length, 0);
+  const link = h("a", { href: address("flows") }, "See the problems");
+  return notice(tone === "failing" ? tone : "held", headline, detail, link);
 }
 
 /**

@@ -12,9 +12,10 @@ import { action } from "../ui/action.js";
 import { h, patch } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { toastFailure } from "../ui/toast.js";
-import { button, empty, pageHead } from "../ui/widgets.js";
+import { button, empty, pageHead, retell } from "../ui/widgets.js";
 import { count, number } from "../ui/words.js";
 import { filterFlows } from "./filter.js";
+import { HEALTHS } from "./health.js";
 import { flowList } from "./list.js";
 import { troubleList, troublesOf } from "./problems.js";
 import { runChart } from "./run-chart.js";
@@ -38,6 +39,7 @@ export function flowsView(place) {
     refresh(status) {
       const { params } = place;
       const troubles = [...troublesOf(status.flows), ...checkTroubles(status.checks), ...scheduleTroubles(status)];
+      troubles.sort((a, b) => HEALTHS.indexOf(a.health) - HEALTHS.indexOf(b.health));
       const hasFlows = status.flows.some((flow) => flow.configured);
       const advice =
         isAdmin() && h("p", {}, `Start with Add tables, or write one under "flows" in ${status.config.path}.`);
@@ -49,6 +51,7 @@ export function flowsView(place) {
         status.flows.length > 0 && list(status, params),
         activity,
       );
+      retell(element);
       // Not awaited, so that typing a search never waits for the server.
       const now = runsSeen(status) + status.jobs.flatMap((job) => job.runs.map(({ run }) => run));
       if (now === seen) return;

@@ -58,7 +58,10 @@ export const deletedRows = tableSection(async (layout, flow, params, ask) => {
     { title: "Why", class: "about", cell: (row) => REASONS[row[why] ?? ""] ?? row[why] },
     { title: "Deleted", class: "about", cell: (row) => timeAndRun(row[at], row[run]) },
   ];
-  const all = [...historyLink(layout, flow), ...deletion, ...gridColumns(own)];
+  // The key first, so that a narrow window shows which row it is.
+  const cells = gridColumns(own);
+  const key = cells.filter(({ title }) => layout.key.includes(title));
+  const all = [...historyLink(layout, flow), ...key, ...deletion, ...cells.filter((each) => !key.includes(each))];
   return grid("Deleted rows", all, page, offset, flow.deleted);
 });
 

@@ -1,6 +1,6 @@
 // One run: what it did, and what can be done about it.
 
-import { call } from "../api.js";
+import { ApiError, call } from "../api.js";
 import { startJob } from "../jobs.js";
 import { progressOfRun } from "../progress.js";
 import { address } from "../router.js";
@@ -11,7 +11,7 @@ import { h, patch } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { periodWords } from "../ui/period.js";
 import { table } from "../ui/table.js";
-import { badge, button, facts, notice, pageHead, tiles } from "../ui/widgets.js";
+import { badge, button, facts, missing, notice, pageHead, tiles } from "../ui/widgets.js";
 import { absolute, count, duration, number, statusOf } from "../ui/words.js";
 import { askToForce } from "./force.js";
 
@@ -34,12 +34,15 @@ export function runView({ item = "" }) {
   return {
     element,
     async refresh({ flows, jobs }) {
-      /** @type {RunDetail} */
-      const run = await call("GET", `/runs/${encodeURIComponent(item)}`);
+      /** @type {RunDetail | undefined} */
+      const run = await call("GET", `/runs/${encodeURIComponent(item)}`).catch((error) => {
+        if (!(error instanceof ApiError && [400, 404].includes(error.status))) throw error;
+      });
+      if (!run) return patch(element, missing("run", item, address("runs")));
       const flow = flows.find((each) => each.flow === run.flow && each.configured);
       const latest = flow?.last_run;
       const progress = progressOfRun(jobs, run);
-      patch(
+      return patch(
         element,
         pageHead(
           `Run ${run.run}: ${run.flow}`,
@@ -126,8 +129,9 @@ function askToUndo(run) {
 }
 
 /** @param {RunDetail} run */
-function counts({ read, missing, extra, different, miscounted, inserted, updated, deleted, restored, rejected }) {
-  const all = { Read: read, Missing: missing, Extra: extra, Different: different, Miscounted: miscounted || null };
+function counts(run) {
+  const { read, extra, different, miscounted, inserted, updated, deleted, restored, rejected } = run;
+  const all = { Read: read, Missing: run.missing, Extra: extra, Different: different, Miscounted: miscounted || null };
   const changes = { Inserted: inserted, Updated: updated, Deleted: deleted, Restored: restored, Rejected: rejected };
   return tiles(
     Object.entries({ ...all, ...changes }).flatMap(([label, amount]) =>

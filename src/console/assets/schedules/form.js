@@ -37,7 +37,7 @@ export async function openScheduleForm(status, schedule) {
   const probe = probeEditor(old.probe, sources, flows);
   const cronHint = `Minute, hour, day, month, weekday; in ${status.timezone ?? "the server's zone"}`;
 
-  openForm({
+  return openForm({
     title: schedule ? `Edit ${schedule.name}` : "New schedule",
     action: "Save",
     render: (redraw) => [

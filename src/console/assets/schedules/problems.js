@@ -3,7 +3,7 @@
 import { grouped } from "../flows/health.js";
 import { address } from "../router.js";
 import { h } from "../ui/dom.js";
-import { clock, count, relative } from "../ui/words.js";
+import { clock, count, ending, relative } from "../ui/words.js";
 
 /** @import {Schedule, Status, Trouble} from "../types.js" */
 
@@ -40,7 +40,7 @@ export function scheduleTroubles({ schedules, flows, checks }) {
     if (flows.some(({ flow }) => message.startsWith(`${flow}: `))) return [];
     if (checks.some(({ check }) => message.startsWith(`check ${check}: `))) return [];
     const health = status === "held" || status === "partial" ? status : "failing";
-    return { ...trouble(schedule, "schedule", `The schedule ${name} ended ${status}`, message), health };
+    return { ...trouble(schedule, "schedule", `The schedule ${name} ${ending(status)}`, message), health };
   });
   return /** @type {Trouble[]} */ ([...probes, ...others]);
 }

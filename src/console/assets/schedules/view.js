@@ -7,12 +7,13 @@ import { cancelButton, progressBar } from "../progress.js";
 import { address } from "../router.js";
 import { isAdmin } from "../session.js";
 import { action } from "../ui/action.js";
+import { addressedForm } from "../ui/addressed.js";
 import { confirm } from "../ui/dialog.js";
 import { h, patch } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { toast } from "../ui/toast.js";
-import { badge, empty, missing, moment, notice, pageHead } from "../ui/widgets.js";
-import { duration, statusOf } from "../ui/words.js";
+import { badge, button, empty, missing, moment, notice, pageHead } from "../ui/widgets.js";
+import { duration, ending, statusOf } from "../ui/words.js";
 import { stepChain } from "./chain.js";
 import { openScheduleForm } from "./form.js";
 import { probeReport } from "./probe.js";
@@ -24,11 +25,13 @@ import { probeFault } from "./problems.js";
  * @param {Place} place With an item, it shows that schedule alone.
  * @returns {View}
  */
-export function schedulesView({ item }) {
+export function schedulesView(place) {
+  const { item } = place;
+  const [adding, editing] = [addressedForm(place, "new"), addressedForm(place, "edit")];
   const element = h("div", { class: "stack" });
   return {
     element,
-    refresh(status) {
+    async refresh(status) {
       const shown = status.schedules.filter(({ name }) => !item || name === item);
       const advice = "A schedule runs flows at set times, or whenever a probe sees the source change.";
       patch(
@@ -37,15 +40,19 @@ export function schedulesView({ item }) {
           "Schedules",
           "When flows run: by the clock, or when the source changes.",
           item && h("a", { href: address("schedules") }, "All schedules"),
-          isAdmin() &&
-            action([icon("add"), "New schedule"], "new schedule", () => openScheduleForm(status), { class: "primary" }),
+          isAdmin() && button([icon("add"), "New schedule"], () => adding.open("schedule"), { class: "primary" }),
         ),
-        shown.map((schedule) => card(schedule, status)),
+        shown.map((schedule) => card(schedule, status, editing.open)),
         shown.length === 0 &&
           (item
             ? missing("schedule", item, address("schedules"))
             : h("div", { class: "card" }, empty("No schedules yet", advice))),
       );
+      await adding.follow(async () => (isAdmin() ? openScheduleForm(status) : undefined));
+      await editing.follow(async (wanted) => {
+        const schedule = status.schedules.find(({ name, in_file }) => name === wanted && !in_file);
+        return schedule && isAdmin() ? openScheduleForm(status, schedule) : undefined;
+      });
     },
   };
 }
@@ -77,18 +84,18 @@ function whenOf({ when, cron_words: words, in_file }, { timezone }) {
 
 /** @param {NonNullable<Schedule["last_run"]>} last */
 function lastTrouble(last) {
-  const title = last.cancelled ? "The last run was cancelled" : `The last run ended ${last.status}`;
   // The message ends in the same list.
   const message = last.message?.replace(/\n {2}skipped: .*$/, "");
   const skipped = last.skipped.length > 0 && h("div", {}, h("b", {}, "Skipped: "), last.skipped.join(", "));
-  return notice(statusOf(last), title, [message, skipped]);
+  return notice(statusOf(last), `The last run ${ending(statusOf(last))}`, [message, skipped]);
 }
 
 /**
  * @param {Schedule} schedule
  * @param {Status} status
+ * @param {(name: string) => void} edit
  */
-function card(schedule, status) {
+function card(schedule, status, edit) {
   const { name, last_run: last, probe } = schedule;
   const fault = probeFault(schedule);
   const job = status.jobs.find((active) => active.schedule === name);
@@ -111,7 +118,7 @@ function card(schedule, status) {
         h("h2", {}, h("a", { class: "name", href: address("schedules", name) }, name), " ", light(schedule)),
         h("small", {}, whenOf(schedule, status)),
       ),
-      h("div", { class: "actions" }, isAdmin() && actions(schedule, status)),
+      h("div", { class: "actions" }, isAdmin() && actions(schedule, edit)),
     ),
     h(
       "div",
@@ -139,9 +146,9 @@ function card(schedule, status) {
 
 /**
  * @param {Schedule} schedule
- * @param {Status} status
+ * @param {(name: string) => void} edit
  */
-function actions(schedule, status) {
+function actions(schedule, edit) {
   const { name, paused } = schedule;
   /** @type {(label: Child, key: string, act: () => unknown) => Child} */
   const own = (label, key, act) => action(label, `${key} ${name}`, () => Promise.resolve(act()).then(refreshNow));
@@ -164,7 +171,7 @@ function actions(schedule, status) {
     ),
     schedule.probe && own("Test probe", "test", test),
     !schedule.in_file && [
-      own([icon("edit"), "Edit"], "edit", () => openScheduleForm(status, schedule)),
+      button([icon("edit"), "Edit"], () => edit(name)),
       own("Delete", "delete", remove),
     ],
   ];

@@ -17,6 +17,7 @@ export function queryCard({ name, sql, chart: wish }) {
   /** @type {string | undefined} */
   let askedAt;
   const gone = new AbortController();
+  let turn = new AbortController();
 
   const body = region("answer", () => {
     if (!answer) return loading();
@@ -27,6 +28,7 @@ export function queryCard({ name, sql, chart: wish }) {
   const foot = region("foot small", () => [
     answer && [`${answer.result ? "As of" : "Tried at"} ${clock(answer.at)}, `, moment(answer.at)],
     askedAt && `${answer ? " · asking again" : "Asking"} since ${clock(askedAt)}`,
+    !answer && !askedAt && "Waiting for its turn",
   ]);
   const header = h("header");
   body.redraw();
@@ -37,6 +39,7 @@ export function queryCard({ name, sql, chart: wish }) {
     took: 0,
     redraw: body.redraw,
     drop: () => gone.abort(),
+    giveWay: () => turn.abort(),
     /** @param {string} now */
     isDue: (now) => !askedAt && seen !== now,
 
@@ -46,20 +49,28 @@ export function queryCard({ name, sql, chart: wish }) {
       foot.redraw();
     },
 
-    /** @param {string} now */
+    /**
+     * Says whether more may be asked at once, as not while the server is away.
+     * @param {string} now
+     */
     async ask(now) {
       const at = (askedAt = new Date().toISOString());
+      turn = new AbortController();
       foot.redraw();
-      answer = await query(sql, gone.signal).then(
+      /** @type {NonNullable<typeof answer>} */
+      const got = await query(sql, AbortSignal.any([gone.signal, turn.signal])).then(
         (result) => ({ at, result }),
         (error) => ({ at, error }),
       );
+      const took = Date.now() - Date.parse(at);
       // Only a fault of the query itself, or its time limit, is worth keeping until the next run.
-      const isKept = answer.result || (answer.error instanceof ApiError && [400, 409].includes(answer.error.status));
-      [seen, askedAt, card.took] = [isKept ? now : undefined, undefined, Date.now() - Date.parse(at)];
+      const isKept = Boolean(got.result) || (got.error instanceof ApiError && [400, 409].includes(got.error.status));
+      const gaveWay = !isKept && turn.signal.aborted;
+      [seen, askedAt, card.took] = [isKept ? now : undefined, undefined, gaveWay ? Math.max(took, card.took) : took];
+      if (!gaveWay) answer = got;
       body.redraw();
       foot.redraw();
-      return Boolean(isKept);
+      return isKept || gaveWay;
     },
   };
   return card;

@@ -1,6 +1,7 @@
 // The Dashboard page: every saved query, asked again when a run ends.
 
 import { call, savedPath, send } from "../api.js";
+import { caveat } from "../flows/verdict.js";
 import { runsSeen } from "../live.js";
 import { address, go } from "../router.js";
 import { isAdmin } from "../session.js";
@@ -9,11 +10,9 @@ import { h, patch } from "../ui/dom.js";
 import { toastFailure } from "../ui/toast.js";
 import { button, empty, iconButton, pageHead } from "../ui/widgets.js";
 import { queryCard } from "./card.js";
+import { turns } from "./turns.js";
 
-/** @import {Place, SavedQuery, View} from "../types.js" */
-
-/** A browser makes six connections to a server, and the status and the user's clicks need theirs. */
-const MOST_AT_ONCE = 4;
+/** @import {Child, Place, SavedQuery, View} from "../types.js" */
 
 /**
  * @param {Place} place
@@ -25,20 +24,14 @@ export function dashboardView({ signal }) {
   let saved = [];
   /** @type {Map<string, ReturnType<typeof queryCard>>} */
   let cards = new Map();
-  let [runs, refreshes, asking] = ["", 0, 0];
-
-  /** The quick ones go first, and none waits for a slow one while there is a free turn. */
-  function askDue() {
-    const now = `${refreshes} ${runs}`;
-    const due = [...cards.values()].filter((card) => card.isDue(now)).sort((a, b) => a.took - b.took);
-    for (const card of signal.aborted ? [] : due.slice(0, MOST_AT_ONCE - asking)) {
-      asking++;
-      card.ask(now).then((answered) => {
-        asking--;
-        if (answered) askDue();
-      });
-    }
-  }
+  let [runs, refreshes] = ["", 0];
+  /** @type {Child} */
+  let doubt;
+  const now = () => `${refreshes} ${runs}`;
+  const askDue = turns(
+    () => (signal.aborted ? [] : [...cards.values()].filter((card) => card.isDue(now()))),
+    (card) => card.ask(now()),
+  );
 
   async function reload() {
     saved = await call("GET", "/saved-queries");
@@ -61,6 +54,7 @@ export function dashboardView({ signal }) {
     patch(
       element,
       pageHead("Dashboard", "The saved queries. They follow each run.", cards.size > 0 && button("Refresh", askAgain)),
+      cards.size > 0 && doubt,
       cards.size > 0 ? grid : h("div", { class: "card" }, empty("No saved queries yet", advice)),
     );
     patch(grid, ...[...cards.values()].map((card) => card.element));
@@ -109,7 +103,7 @@ export function dashboardView({ signal }) {
   return {
     element,
     refresh(status) {
-      runs = runsSeen(status);
+      [runs, doubt] = [runsSeen(status), caveat(status)];
       return reload();
     },
   };

@@ -103,7 +103,7 @@ export function sqlView(place) {
       "div",
       { class: "workbench" },
       h("div", { class: "stack" }, h("div", { class: "card" }, editor.element, toolbar.element), result.element),
-      h("aside", { class: "card" }, h("h2", {}, "Tables"), tables.element, h("h2", {}, "Saved queries"), list.element),
+      h("aside", { class: "card" }, h("h2", {}, "Saved queries"), list.element, h("h2", {}, "Tables"), tables.element),
     );
     patch(element, pageHead(item ?? "SQL", "Read-only DuckDB SQL. The views hold live rows only.", actions), workbench);
     output.chart = (draft ?? base)?.chart ?? null;

@@ -63,6 +63,7 @@ export function openForm({ title, action, tone = "primary", render, submit }) {
   /** @type {HTMLElement | null} */
   const first = dialog.querySelector("input, select, button");
   first?.focus();
+  return dialog;
 }
 
 /**

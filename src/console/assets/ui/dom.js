@@ -3,6 +3,8 @@
 /** @import {Attributes, Child} from "../types.js" */
 
 const HANDLERS = ["onclick", "oninput", "onchange"];
+/** @type {WeakMap<Node, {inputs: string, render: () => Child}>} */
+const recipes = new WeakMap();
 
 /**
  * @param {Child} child
@@ -49,6 +51,25 @@ export function svg(tag, attributes = {}, ...children) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+/**
+ * Leaves an empty element for `patch` to fill, which it spares itself while `inputs` stay the same.
+ * @param {HTMLElement} element
+ * @param {unknown} inputs All that `render` depends on, as JSON.
+ * @param {() => Child} render
+ */
+export function lazy(element, inputs, render) {
+  element.toggleAttribute("data-lazy", true);
+  recipes.set(element, { inputs: JSON.stringify(inputs), render });
+  return element;
+}
+
+/** @param {Node} fresh */
+function fillLazy(fresh) {
+  const parts = fresh instanceof Element ? [fresh, ...fresh.querySelectorAll("[data-lazy]")] : [];
+  for (const part of parts) if (!part.hasChildNodes()) fill(part, {}, recipes.get(part)?.render());
+  return fresh;
+}
+
 /** @param {string} selector Of an element of index.html. */
 export function byQuery(selector) {
   return /** @type {HTMLElement} */ (document.querySelector(selector));
@@ -71,7 +92,7 @@ export function patch(parent, ...children) {
   const wanted = nodesOf(children).map((fresh) => {
     const old = spare.get(identityOf(fresh))?.shift();
     if (old && old !== fresh) copy(fresh, old);
-    return old ?? fresh;
+    return old ?? fillLazy(fresh);
   });
   for (const old of [...spare.values()].flat()) old.remove();
   const focused = document.activeElement;
@@ -98,6 +119,12 @@ function copy(fresh, old) {
   if (!(fresh instanceof Element && old instanceof Element)) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
     return;
+  }
+  const recipe = recipes.get(fresh);
+  if (recipe) {
+    if (recipe.inputs === recipes.get(old)?.inputs) return;
+    recipes.set(old, recipe);
+    fillLazy(fresh);
   }
   for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
   for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);

@@ -16,7 +16,7 @@ function pathOf(element) {
 
 /**
  * The mark lasts until the form is next redrawn.
- * @param {HTMLElement} form
+ * @param {Element} form
  * @param {unknown} error
  * @returns {boolean} Whether the error had a place in the form.
  */

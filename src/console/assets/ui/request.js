@@ -11,25 +11,25 @@ import { button, failure, loading } from "./widgets.js";
  * @param {() => void} redraw Called when it has ended.
  */
 export function request(ask, redraw) {
-  /** @type {unknown} */
-  let error;
   const state = {
     /** @type {T | undefined} */
     value: undefined,
+    /** @type {unknown} */
+    error: undefined,
     /** @type {(waiting: string, render: (value: T) => Child) => Child} */
     show(waiting, render) {
       if (state.value) return render(state.value);
-      if (!error) return loading(waiting);
+      if (!state.error) return loading(waiting);
       const again = button("Try again", () => (start(), redraw()));
-      return h("div", { class: "stack padded" }, failure(error), h("div", { class: "actions" }, again));
+      return h("div", { class: "stack padded" }, failure(state.error), h("div", { class: "actions" }, again));
     },
   };
   function start() {
-    error = undefined;
+    state.error = undefined;
     ask()
       .then(
         (value) => (state.value = value),
-        (thrown) => (error = thrown),
+        (thrown) => (state.error = thrown),
       )
       .then(redraw);
   }

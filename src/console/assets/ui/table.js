@@ -41,7 +41,13 @@ export function tableOf(label, columns, bodies) {
  * @param {Row} row
  * @param {import("../types.js").Attributes} attributes
  */
-export function tableRow(columns, row, attributes) {
-  const cells = columns.map((column) => h("td", { class: column.class, "data-title": column.title }, column.cell(row)));
-  return h("tr", attributes, cells);
+export const tableRow = (columns, row, attributes) => h("tr", attributes, tableCells(columns, row));
+
+/**
+ * @template Row
+ * @param {TableColumn<Row>[]} columns
+ * @param {Row} row
+ */
+export function tableCells(columns, row) {
+  return columns.map((column) => h("td", { class: column.class, "data-title": column.title }, column.cell(row)));
 }

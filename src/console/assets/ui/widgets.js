@@ -3,7 +3,7 @@
 import { ApiError } from "../api.js";
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
-import { absolute, relative } from "./words.js";
+import { absolute, plain, relative } from "./words.js";
 
 /** @import {Attributes, Child} from "../types.js" */
 /** @import {Icon} from "./icons.js" */
@@ -37,6 +37,14 @@ export const badge = (status, label = status) => h("span", { class: `badge ${sta
 /** @param {string} time */
 export const moment = (time) => h("time", { datetime: time, title: absolute(time) }, relative(time));
 
+/** @param {Element} part Its moments are told anew, though nothing else of it is redrawn. */
+export function retell(part) {
+  for (const { dateTime, firstChild: text } of part.querySelectorAll("time")) {
+    const words = relative(dateTime);
+    if (text && text.nodeValue !== words) text.nodeValue = words;
+  }
+}
+
 /**
  * @param {string} status Gives the colour.
  * @param {string} title
@@ -56,8 +64,7 @@ export function notice(status, title, text, actions) {
 export function failure(error) {
   const [first, ...rest] = (error instanceof Error ? error.message : `${error}`).split("\n");
   const { hints = [], line = 0 } = error instanceof ApiError ? error : {};
-  // Which part of DuckDB found the mistake is no help in mending it.
-  const title = (line ? `Line ${line}: ` : "") + first.replace(/^[A-Z][A-Za-z ]* Error: /, "");
+  const title = (line ? `Line ${line}: ` : "") + plain(first);
   // DuckDB points at the mistake with a caret, which needs a fixed width.
   const text = [rest.length > 0 && h("pre", {}, rest.join("\n").replace(/^\n+/, "")), hints.join("\n")];
   return h("div", { role: "alert", "data-key": "failure" }, notice("failed", title, text));

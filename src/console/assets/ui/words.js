@@ -8,8 +8,12 @@ const UNITS = [
   [1, "s"],
 ];
 
+// Making one takes far longer than using it.
+const NUMBERS = new Intl.NumberFormat("en");
+const TIMES = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "long" });
+
 /** @param {number | null} value */
-export const number = (value) => (value === null ? "–" : value.toLocaleString("en"));
+export const number = (value) => (value === null ? "–" : NUMBERS.format(value));
 
 /**
  * @param {number} amount
@@ -36,7 +40,7 @@ export function relative(time) {
  * In the browser's zone, which it names.
  * @param {string} time
  */
-export const absolute = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });
+export const absolute = (time) => TIMES.format(new Date(time));
 
 /**
  * The time of day, with the date unless that is today's.
@@ -56,6 +60,16 @@ export function sentence(text) {
   const quoted = text.replace(/`([^`]*)`/g, "“$1”");
   return quoted.charAt(0).toUpperCase() + quoted.slice(1) + (/[.?!]$/.test(quoted) ? "" : ".");
 }
+
+/**
+ * Which part of DuckDB found a mistake is no help in mending it.
+ * @param {string} message
+ */
+export const plain = (message) => message.replace(/^[A-Z][A-Za-z ]* Error: /, "");
+
+/** @param {string} status Of what did not succeed. */
+export const ending = (status) =>
+  status === "failed" ? status : `${status === "partial" ? "ended" : "was"} ${status}`;
 
 /**
  * The API calls a cancelled run failed.
@@ -78,7 +92,7 @@ function changesOf(run) {
 /** @param {import("../types.js").Run} run */
 export function outcome(run) {
   if (run.status === "running") return "under way";
-  if (run.status === "failed" || run.status === "held") return run.message?.split("\n")[0] ?? run.status;
+  if (run.status === "failed" || run.status === "held") return plain(run.message ?? run.status).split("\n")[0];
   const changes = changesOf(run).map(([name, amount]) => `${number(amount)} ${name}`);
   const text = changes.join(", ") || (run.mode === "verify" ? "no differences" : "no changes");
   return run.dry_run ? `dry run: ${text}` : text;

@@ -58,7 +58,10 @@ impl SqlReader {
         if rows.condition.is_some() {
             let is_usual = self.dialect().profile().grammar.parentheses;
             let no_rows = if is_usual { rows.select("1", &["1 = 0"]) } else { rows.select("*", &[]) };
-            self.connection.session.describe(&no_rows).map_err(|error| error.context("in `where`"))?;
+            self.connection
+                .session
+                .describe(&no_rows)
+                .map_err(|error| error.context("in `where`").in_field("where"))?;
         }
         Ok(columns)
     }
