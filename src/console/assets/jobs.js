@@ -8,7 +8,7 @@ import { toast, toastFailure } from "./ui/toast.js";
 import { notice } from "./ui/widgets.js";
 import { count, outcome, statusOf } from "./ui/words.js";
 
-/** @import {Job, Run, Schedule} from "./types.js" */
+/** @import {Flow, Job, Run, Schedule} from "./types.js" */
 
 const WORST_FIRST = ["failed", "held", "partial", "cancelled", "success"];
 
@@ -33,7 +33,7 @@ export async function startJob(job) {
       if (status) refreshNow();
     } else if (status && !status.jobs.some((active) => active.job === started.job)) {
       stop();
-      report(job, before?.run ?? 0).catch(toastFailure);
+      report(job, before?.run ?? 0, status.flows).catch(toastFailure);
     }
   });
   refreshNow();
@@ -42,14 +42,19 @@ export async function startJob(job) {
 /**
  * @param {Job} job
  * @param {number} after The last run before it.
+ * @param {Flow[]} flows
  */
-async function report(job, after) {
+async function report(job, after, flows) {
+  const names = new Set(job.flows);
+  // A mirror's source stands under such a name until the job has found its tables.
+  const found = flows.filter(({ mirror, source }) => mirror && (names.has(mirror) || names.has(`${mirror}@${source}`)));
+  for (const { flow } of found) names.add(flow);
   /** @param {Run} run */
   const isOwn = (run) =>
     run.run > after &&
     run.status !== "running" &&
     run.schedule === (job.name ?? null) &&
-    (!job.flows?.length || job.flows.includes(run.flow));
+    (names.size === 0 || names.has(run.flow));
   const [newest] = await listRuns({ limit: 1 });
   const runs = (await listRuns({ limit: Math.max(1, (newest?.run ?? 0) - after) })).filter(isOwn);
   runs.sort((a, b) => WORST_FIRST.indexOf(statusOf(a)) - WORST_FIRST.indexOf(statusOf(b)));

@@ -70,13 +70,20 @@ fn problems_come_first_and_each_is_settled_from_its_line() {
     browser.submit("They really are gone");
     browser.sees(".verdict", "All 6 flows are healthy");
     browser.sees(".verdict", "Live rows 10 Deleted rows 2");
-    let (old, new) = ("shelf: {", "a_shelf_whose_new_name_is_far_too_long_for_the_width_of_a_phone");
-    project.write(
-        "mirrorpond.yaml",
-        &read_to_string(project.path("mirrorpond.yaml"))
-            .unwrap()
-            .replace(old, &format!("{new}: {{renamed_from: shelf, ")),
-    );
+
+    let reconfigure = |old: &str, new: &str| {
+        project.write("mirrorpond.yaml", &read_to_string(project.path("mirrorpond.yaml")).unwrap().replace(old, new));
+    };
+    reconfigure("west: {", "east: {sqlite: east.db}, west: {");
+    reconfigure("west]", "west, east]");
+    project.cli("run erp").exits(1);
+    std::fs::copy(project.path("north.db"), project.path("east.db")).unwrap();
+    browser.click("Try again: east");
+    browser.sees("#toasts", "orders@east: 3 inserted");
+    browser.reload();
+
+    let new = "a_shelf_whose_new_name_is_far_too_long_for_the_width_of_a_phone";
+    reconfigure("shelf: {", &format!("{new}: {{renamed_from: shelf, "));
     browser.sees("tr[data-key='shelf shelf']", &format!("may be adopted by {new}"));
     for (page, words) in [("shelf", "may be adopted"), ("Runs", "by command line")] {
         browser.click(page);

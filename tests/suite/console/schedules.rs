@@ -52,8 +52,10 @@ fn a_probed_schedule_is_made_edited_paused_and_deleted() {
     project.sqlite("UPDATE orders SET total = 7777 WHERE id = 1");
     browser.sees(".schedule [data-key=Probe]:has(.probing)", "7777");
 
-    browser.click("Edit");
+    let edit = "[...document.querySelectorAll('button')].find((button) => button.textContent === 'Edit')";
+    browser.eval(&format!("[1, 2].forEach(() => {edit}.click())"));
     browser.sees("dialog h2", "Edit");
+    assert_eq!(browser.count("dialog"), 1, "a double click opens one");
     browser.back();
     browser.sees_no_dialog();
     browser.click("Edit");

@@ -19,6 +19,7 @@ export function addressedForm(place, param) {
   return {
     /** @param {string} value */
     open(value) {
+      if (wanted() === value) return;
       [followed, isOwnStep] = [null, true];
       go(amended({ [param]: value }));
     },
@@ -32,6 +33,7 @@ export function addressedForm(place, param) {
       if (value === followed) return;
       followed = value;
       dialog?.close();
+      dialog = undefined;
       if (value === null) return;
       const own = (dialog = await show(value).catch(toastFailure));
       const closed = () => own === dialog && wanted() === value && leave();
