@@ -100,8 +100,20 @@ impl Settings {
         match named(typed, &flows) {
             // It has left every table to other flows.
             Err(_) if self.mirrors.contains_key(typed) => Ok(Named::Several(Vec::new())),
-            found => Ok(found?.map(|place| &self.flows[place])),
+            Err(error) => self.at_source(typed).map(Named::Several).ok_or(error),
+            Ok(found) => Ok(found.map(|place| &self.flows[place])),
         }
+    }
+
+    /// The flows that have taken the place of the placeholder `typed`, which a job may name before it finds them.
+    fn at_source(&self, typed: &str) -> Option<Vec<&Flow>> {
+        let bare = |name: &str| name.trim_start_matches('_').to_lowercase();
+        let mut pairs = self.mirrors.values().flat_map(|mirror| mirror.sources.iter().map(|own| (&mirror.name, own)));
+        let (mirror, own) = pairs.find(|(mirror, own)| bare(&format!("{mirror}@{own}")) == bare(typed))?;
+        let is_of_it = |flow: &&Flow| {
+            flow.mirror_name() == Some(mirror) && matches!(&flow.origin, Origin::Source { source, .. } if source == own)
+        };
+        Some(self.flows.values().filter(is_of_it).collect())
     }
 
     /// The flows that `typed` stands for, less those of several that `task` doesn't apply to.

@@ -100,7 +100,7 @@ fn a_source_that_is_down_loses_no_flow_and_status_needs_none() {
     assert_eq!(ran(&project, "run", 1), "notes@north sales@north erp@south");
     assert_eq!(unwell(&project), ["erp@south failing"]);
     std::fs::rename(&away, &here).unwrap();
-    project.ok("run");
+    assert_eq!(ran(&project, "run erp@south", 0), "notes@south sales@south");
     project.cli("status --problems").exits(0);
 
     std::fs::rename(&here, &away).unwrap();
