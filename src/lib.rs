@@ -7,6 +7,7 @@ mod cli;
 mod config;
 mod console;
 mod endpoint;
+mod lake;
 mod model;
 mod os;
 mod scheduler;

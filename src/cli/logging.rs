@@ -2,13 +2,14 @@
 
 use std::io::{self, IsTerminal};
 
-use tracing_subscriber::filter::Targets;
+use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::layer::SubscriberExt;
-use tracing_subscriber::util::SubscriberInitExt;
 
 use crate::model::{Error, Result};
 
 const VARIABLE: &str = "MIRRORPOND_LOG";
+/// They log errors that are handled, and answers and headers that hold keys.
+const SILENCED: [&str; 5] = ["delta_kernel", "object_store", "reqwest", "hyper", "h2"];
 
 /// `-v` counts before the environment. A one-off command prints its runs itself, so it does not log them.
 pub fn start(verbose: u8, serving: bool) -> Result<()> {
@@ -26,6 +27,8 @@ pub fn start(verbose: u8, serving: bool) -> Result<()> {
         .with_ansi(io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none())
         .with_target(false)
         .log_internal_errors(false);
-    tracing_subscriber::registry().with(targets).with(format).init();
-    Ok(())
+    let targets = targets.with_targets(SILENCED.map(|library| (library, LevelFilter::OFF)));
+    // Unlike `init`, this does not take in what libraries tell the `log` crate, which includes requests whole.
+    tracing::subscriber::set_global_default(tracing_subscriber::registry().with(targets).with(format))
+        .map_err(|error| Error::failed(format!("cannot start the log: {error}")))
 }

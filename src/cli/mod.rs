@@ -58,6 +58,8 @@ enum Command {
     Serve,
     /// Write the live rows as Parquet files or one DuckDB file
     Export(export::Args),
+    /// Bring the Delta Lake tables of `lakes` level with the views
+    Publish(publish::Args),
     /// Save both stores to one file
     Backup(backup::Args),
     /// Bring back the stores from a backup
@@ -103,6 +105,7 @@ fn dispatch(command: Command, invocation: &Invocation) -> Result<Exit> {
         Command::Probe(args) => probe::run(args, invocation),
         Command::Serve => serve::run(invocation),
         Command::Export(args) => export::run(args, invocation),
+        Command::Publish(args) => publish::run(args, invocation),
         Command::Backup(args) => backup::run(args, invocation),
         Command::Restore(args) => restore::run(args, invocation),
         Command::Completions(args) => completions::run(args, &Cli::command()),

@@ -10,6 +10,7 @@ mod encoding;
 pub mod environment;
 mod file_set;
 mod flow;
+mod lake;
 mod mask;
 mod mirror;
 mod names;
@@ -32,6 +33,7 @@ use std::path::{Path, PathBuf};
 
 pub use file_set::{DecimalMark, FileSet};
 pub use flow::*;
+pub use lake::{Lake, LakeAddress};
 pub use mask::Mask;
 pub use mirror::{Mirror, Mirrored, Takers};
 pub use names::{Glob, Named, named, unquoted};

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Origin, Relation, Settings};
+use super::{Lake, Origin, Relation, Settings};
 use crate::model::Task;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -83,6 +83,11 @@ pub struct Step {
 }
 
 impl Step {
+    /// Those of its runs.
+    pub fn logged_names(&self) -> impl Iterator<Item = String> {
+        self.flows.iter().cloned().chain(self.action.lakes().iter().map(|name| Lake::log_name_of(name)))
+    }
+
     pub(super) fn find_flows(&mut self, settings: &Settings) {
         let Some(task) = self.action.task() else { return };
         if let Action::Purge { .. } = self.action {
@@ -115,6 +120,9 @@ pub enum Action {
     Check {
         checks: Vec<String>,
     },
+    Publish {
+        lakes: Vec<String>,
+    },
     Backup {
         dir: PathBuf,
         keep: Option<u32>,
@@ -134,6 +142,10 @@ impl Action {
             Self::Together { names, .. } => names,
             _ => &[],
         }
+    }
+
+    pub fn lakes(&self) -> &[String] {
+        if let Self::Publish { lakes } = self { lakes } else { &[] }
     }
 
     pub fn task(&self) -> Option<&Task> {

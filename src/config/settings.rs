@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use jiff::tz::TimeZone;
 
-use super::{Flow, Mirror, Schedule, Source, Stored, User};
+use super::{Flow, Lake, Mirror, Schedule, Source, Stored, User};
 use crate::model::{MaskKey, Redactor, Secret};
 
 #[derive(Clone, Debug)]
@@ -31,6 +31,7 @@ pub struct Settings {
     pub checks: IndexMap<String, String>,
     /// The files that flows have their queries from.
     pub query_files: Vec<PathBuf>,
+    pub lakes: IndexMap<String, Lake>,
     pub schedules: IndexMap<String, Schedule>,
     pub serve: Serve,
     /// `serve.users`. Apart from the rest of `serve`, since a reload applies it.

@@ -7,7 +7,7 @@ use super::app::Shared;
 use super::error::ApiResult;
 use crate::model::Status;
 use crate::scheduler::catalog::{ProbeState, ScheduleStatus};
-use crate::scheduler::{FlowStatus, Health, Overview};
+use crate::scheduler::{FlowStatus, Health, LakeStatus, Overview};
 use crate::state::RunStatus;
 
 /// A name, its help, and its value for one item.
@@ -36,6 +36,13 @@ const OF_FLOWS: [Gauge<FlowStatus>; 7] = [
     }),
 ];
 
+const OF_LAKES: [Gauge<LakeStatus>; 2] = [
+    ("lake_healthy", "1 while the lake's health is ok.", |lake| flag(lake.verdict.health == Health::Ok)),
+    ("lake_published_timestamp_seconds", "When the last publish that brought every table level began.", |lake| {
+        Some(lake.verdict.current_at?.as_second() as f64)
+    }),
+];
+
 const OF_SCHEDULES: [Gauge<ScheduleStatus>; 3] = [
     ("schedule_paused", "1 while the schedule is paused.", |schedule| flag(schedule.paused)),
     ("schedule_last_run_success", "0 if the last run ended partial, held or failed.", |schedule| {
@@ -54,9 +61,11 @@ pub async fn show(app: Shared) -> ApiResult<impl IntoResponse> {
     let all = app.blocking(|app| Ok(app.scheduler.overview(&app.serving)?)).await?;
     let flows = all.flows.iter().filter(|flow| flow.configured).map(|flow| (label("flow", &flow.flow), flow));
     let schedules = all.schedules.iter().map(|schedule| (label("schedule", &schedule.name), schedule));
+    let lakes = all.lakes.iter().map(|lake| (label("lake", &lake.lake), lake));
     let text = [
         render(&OF_SERVE, &[(String::new(), &all)]),
         render(&OF_FLOWS, &flows.collect::<Vec<_>>()),
+        render(&OF_LAKES, &lakes.collect::<Vec<_>>()),
         render(&OF_SCHEDULES, &schedules.collect::<Vec<_>>()),
     ];
     Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text.concat()))

@@ -2,6 +2,7 @@
 
 mod batch;
 pub mod bloom;
+mod bounds;
 mod cancel;
 pub mod digest;
 mod error;
@@ -20,6 +21,7 @@ mod value;
 pub mod words;
 
 pub use batch::batch_bytes;
+pub use bounds::Bounds;
 pub use cancel::{Cancel, CancelHook, StopOnDrop};
 pub use error::{Error, ErrorKind, Result};
 pub use mask_key::MaskKey;

@@ -30,6 +30,7 @@ pub enum Mode {
     Verify,
     Undo,
     Purge,
+    Publish,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -16,7 +16,7 @@ pub fn require_local(path: &Path) -> Result<()> {
     match path.to_string_lossy().trim_start().split_once(":/") {
         Some((scheme, _)) if is_scheme(scheme) => {
             Err(Error::usage(format!("{scheme}://… is a URL, and only a path on this machine will do"))
-                .hint("to publish to a bucket or a lake, export to a folder and upload that with the store's own tool"))
+                .hint("to send tables to a bucket, add it under `lakes` in the config, then: mirrorpond publish"))
         }
         _ => Ok(()),
     }

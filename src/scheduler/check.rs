@@ -43,6 +43,7 @@ pub fn check(settings: &Settings, state: &State, cancel: &Cancel, report: &mut d
     whole.schedules.extend(usable.map(|schedule| (schedule.name.clone(), schedule.clone())));
     sync::check(&whole, journals::empty(), cancel, report)?;
     of_mirrors.into_iter().for_each(&mut *report);
+    whole.lakes.values().for_each(|lake| report(sync::try_lake(lake, &whole, state, cancel)));
     for entry in of_file.into_iter().chain(added) {
         let names = entry.schedule.iter().flat_map(|schedule| &schedule.steps).flat_map(|step| step.action.names());
         // A name may be that of a table in a source that is down.

@@ -19,8 +19,8 @@ mod status;
 
 pub use added::{AddedFlow, FlowEdit};
 pub use check::{ProbeReport, ProbeTarget, check, redacted, try_probe};
-pub use health::Health;
+pub use health::{Health, Problem};
 pub use jobs::{ActiveJob, Event, Job, JobResult, Runner};
 pub use schedules::catalog;
 pub use service::Scheduler;
-pub use status::{FlowStatus, Overview, RunDetail, Serving};
+pub use status::{FlowStatus, LakeStatus, Overview, RunDetail, Serving};

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::health::Health;
 use super::jobs::{Runner, beat};
-use crate::config::{Flow, Settings};
+use crate::config::{Flow, Lake, Settings};
 use crate::model::Secret;
 
 const PULSE: Duration = Duration::from_secs(60);
@@ -49,9 +49,11 @@ impl Monitor {
 
 fn all_is_well(runner: &Runner, settings: &Settings) -> bool {
     let ledgers = runner.ledgers(settings);
+    let is_stuck = |health| matches!(health, Health::Failing | Health::Held);
     let is_well = |flow: &Flow| {
         let ledger = ledgers.of(&flow.name);
-        !ledger.is_stale(flow) && !matches!(ledger.verdict(flow, None, 0).health, Health::Failing | Health::Held)
+        !ledger.is_stale(flow) && !is_stuck(ledger.verdict(flow, None, 0).health)
     };
-    settings.flows.values().all(is_well)
+    let is_published = |lake: &Lake| !is_stuck(ledgers.of(&lake.logged_name()).lake_verdict(lake).health);
+    settings.flows.values().all(is_well) && settings.lakes.values().all(is_published)
 }

@@ -12,7 +12,7 @@ use super::reload::ConfigStatus;
 use super::schedules::catalog::{self, ScheduleStatus};
 use super::sequel::Sequel;
 use super::service::Scheduler;
-use crate::config::{Flow, Origin, Relation, Settings};
+use crate::config::{Flow, Lake, Origin, Relation, Settings};
 use crate::model::{Error, Result, RunId};
 use crate::state::{Run, State};
 use crate::warehouse::{Access, FlowSummary, LastWrite, Reject, Warehouse};
@@ -30,6 +30,8 @@ pub struct Overview {
     /// Why the warehouse could not be asked for row counts and watermarks.
     pub unavailable: Option<String>,
     pub flows: Vec<FlowStatus>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lakes: Vec<LakeStatus>,
     pub schedules: Vec<ScheduleStatus>,
     pub jobs: Vec<ActiveJob>,
 }
@@ -72,6 +74,16 @@ pub struct FlowStatus {
     pub rejected: Option<u64>,
     #[serde(rename = "mark")]
     pub watermark: Option<String>,
+    pub last_run: Option<Run>,
+    #[serde(flatten)]
+    pub verdict: Verdict,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct LakeStatus {
+    pub lake: String,
+    pub delta: String,
+    pub site: String,
     pub last_run: Option<Run>,
     #[serde(flatten)]
     pub verdict: Verdict,
@@ -152,6 +164,17 @@ impl Overview {
             status.last_run = state.last_run(&status.flow)?;
             status.age_seconds = status.loaded_at.map(|time| Timestamp::now().duration_since(time).as_secs().max(0));
         }
+        let lake_status = |lake: &Lake| {
+            let name = lake.logged_name();
+            let (last_run, verdict) = (state.last_run(&name)?, ledger_of(&name).lake_verdict(lake));
+            Ok(LakeStatus {
+                lake: lake.name.clone(),
+                delta: lake.address.to_string(),
+                site: lake.site.clone(),
+                last_run,
+                verdict,
+            })
+        };
         Ok(Self {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             timezone: settings.timezone.iana_name().map(str::to_owned),
@@ -159,6 +182,7 @@ impl Overview {
             serve: None,
             unavailable,
             flows,
+            lakes: settings.lakes.values().map(lake_status).collect::<Result<_>>()?,
             schedules,
             jobs: Vec::new(),
         })

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::columns::{Json, Time, Word};
 use super::ledgers::LedgerChanges;
 use super::store::State;
-use crate::config::{Named, Settings};
+use crate::config::{Lake, Named, Settings};
 use crate::model::{Counts, Differences, Error, Mode, Outcome, Result, RunId, Status};
 
 /// How many runs are kept of each flow in each mode, so that frequent loads never push out the sweeps.
@@ -255,8 +255,8 @@ impl State {
         let runs = self.runs(filter)?;
         let Some(typed) = filter.flow.as_ref().filter(|_| runs.is_empty()) else { return Ok(runs) };
         let settings = self.complete(settings)?;
-        let names: Vec<&String> =
-            settings.named(typed).into_iter().flat_map(Named::all).map(|flow| &flow.name).collect();
+        let flows = settings.named(typed).into_iter().flat_map(Named::all).map(|flow| flow.name.clone());
+        let names: Vec<String> = flows.chain(settings.lakes.get(typed).map(Lake::logged_name)).collect();
         self.select_runs(
             "flow IN (SELECT value FROM json_each(?)) AND run < ? ORDER BY run DESC LIMIT ?",
             params![Json(names), filter.before.unwrap_or(RunId::MAX), filter.limit.unwrap_or(RunFilter::DEFAULT_LIMIT)],

@@ -17,6 +17,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../schema/state/0003_stored_flows.sql"),
     include_str!("../../schema/state/0004_users.sql"),
     include_str!("../../schema/state/0005_upkeep.sql"),
+    include_str!("../../schema/state/0006_lakes.sql"),
 ];
 const RUNS_LOCK: &str = "runs.lock";
 const BUSY_WAIT: Duration = Duration::from_secs(15);

@@ -10,7 +10,7 @@ const LAYERS: [&[&str]; 9] = [
     &["model"],
     &["os"],
     &["config"],
-    &["source", "warehouse", "state"],
+    &["source", "warehouse", "state", "lake"],
     &["sync"],
     &["scheduler"],
     &["users"],

@@ -14,6 +14,7 @@ mod endpoint;
 mod files;
 mod history;
 mod http;
+mod lakes;
 mod loads;
 mod mirrors;
 mod models;

@@ -9,6 +9,7 @@ pub mod init;
 mod job;
 mod period;
 pub mod probe;
+pub mod publish;
 pub mod purge;
 pub mod query;
 pub mod restore;

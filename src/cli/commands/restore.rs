@@ -41,7 +41,7 @@ pub fn run(args: Args, invocation: &Invocation) -> Result<Exit> {
     let unpacked = LockedFolder::new(data_dir)?;
     let manifest = backup::unpack(&args.file, unpacked.path())?;
     let trial = Settings { data_dir: unpacked.path().to_owned(), ..settings.clone() };
-    let opens = Warehouse::open(&trial, Access::Read).and_then(|_| State::open(&trial)).map(drop);
+    let opens = Warehouse::open(&trial, Access::Read).and_then(|_| State::open(&trial)?.note_restore());
     opens.map_err(|error| error.context(format!("cannot restore {}", args.file.display())))?;
 
     Warehouse::require_no_writer(&settings)?;

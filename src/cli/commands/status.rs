@@ -12,15 +12,15 @@ use crate::cli::output::{self, wording};
 use crate::config;
 use crate::model::words::{count, number, shell_word};
 use crate::model::{Result, Status};
-use crate::scheduler::{FlowStatus, Health, Overview};
-use crate::state::RunStatus;
+use crate::scheduler::{FlowStatus, Health, LakeStatus, Overview, Problem};
+use crate::state::{Run, RunStatus};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The flows, mirrors or globs to show; all of them if none is named
     #[arg(value_name = "FLOW")]
     flows: Vec<String>,
-    /// List only the flows whose health is not ok, and exit with 3 if there is any
+    /// List only the flows and lakes whose health is not ok, and exit with 3 if there is any
     #[arg(long)]
     problems: bool,
 }
@@ -38,12 +38,16 @@ pub fn run(Args { flows, problems }: Args, invocation: &Invocation) -> Result<Ex
     overview.flows.retain(|flow| {
         (named.is_empty() || named.contains(&flow.flow)) && !(problems && flow.verdict.health == Health::Ok)
     });
+    overview.lakes.retain(|lake| named.is_empty() && !(problems && lake.verdict.health == Health::Ok));
+    let is_empty = overview.flows.is_empty() && overview.lakes.is_empty();
     invocation.show(&overview, |overview| {
         match overview.flows[..] {
-            [] if problems => output::note("no problems"),
+            [] if problems && is_empty => output::note("no problems"),
+            [] if problems => {}
             _ if attention::sums_up(overview.flows.len()) => sum_up(overview),
             _ => print_flows(overview),
         }
+        print_lakes(&overview.lakes);
         if !problems && named.is_empty() {
             print_schedules(overview);
         }
@@ -51,7 +55,7 @@ pub fn run(Args { flows, problems }: Args, invocation: &Invocation) -> Result<Ex
             output::line(format_args!("warning: {warning}"));
         }
     })?;
-    Ok(if problems && !overview.flows.is_empty() { Exit::Attention } else { Exit::Success })
+    Ok(if problems && !is_empty { Exit::Attention } else { Exit::Success })
 }
 
 fn print_flows(overview: &Overview) {
@@ -95,6 +99,30 @@ fn sum_up(overview: &Overview) {
     );
 }
 
+fn print_lakes(lakes: &[LakeStatus]) {
+    if lakes.is_empty() {
+        return;
+    }
+    let row = |LakeStatus { lake, delta, site, last_run, verdict }: &LakeStatus| {
+        let (health, published) = (verdict.health.to_string(), loaded(verdict.current_at));
+        vec![lake.clone(), health, delta.clone(), site.clone(), published, run_words(last_run.as_ref())]
+    };
+    output::line("");
+    output::table(&["LAKE", "HEALTH", "DELTA", "SITE", "PUBLISHED", "LAST RUN"], lakes.iter().map(row));
+    let problems = lakes.iter().flat_map(|lake| lake.verdict.problems.iter().map(move |problem| (lake, problem)));
+    output::paragraph(problems.map(|(lake, problem)| problem_words(&format!("the publish to {}", lake.lake), problem)));
+}
+
+fn run_words(run: Option<&Run>) -> String {
+    run.map_or_else(|| "-".into(), |run| format!("{} {} (run {})", run.mode, run.status, run.run))
+}
+
+fn problem_words(subject: &str, problem: &Problem) -> String {
+    let state = if problem.status == Status::Failed { "failed".to_owned() } else { format!("is {}", problem.status) };
+    let run = (problem.run > 0).then(|| format!("\n  see its {} run: mirrorpond runs {}", problem.mode, problem.run));
+    format!("{subject} {state}: {}{}", problem.message, run.unwrap_or_default())
+}
+
 fn unavailable(overview: &Overview) -> Option<String> {
     overview.unavailable.as_ref().map(|why| format!("row counts are unavailable: {why}"))
 }
@@ -123,7 +151,6 @@ fn print_schedules(overview: &Overview) {
 }
 
 fn row(flow: &FlowStatus) -> Vec<String> {
-    let last_run = flow.last_run.as_ref().map(|run| format!("{} {} (run {})", run.mode, run.status, run.run));
     vec![
         flow.flow.clone(),
         if flow.configured { flow.verdict.health.to_string() } else { "-".into() },
@@ -132,7 +159,7 @@ fn row(flow: &FlowStatus) -> Vec<String> {
         loaded(flow.loaded_at),
         counted(flow.live),
         counted(flow.deleted),
-        last_run.unwrap_or_else(|| "-".into()),
+        run_words(flow.last_run.as_ref()),
     ]
 }
 
@@ -161,12 +188,7 @@ fn notes(flow: &FlowStatus) -> Vec<Note> {
         note(Health::Ok, "no longer loads", text);
     }
     for problem in &verdict.problems {
-        let state =
-            if problem.status == Status::Failed { "failed".to_owned() } else { format!("is {}", problem.status) };
-        let run =
-            (problem.run > 0).then(|| format!("\n  see its {} run: mirrorpond runs {}", problem.mode, problem.run));
-        let text = format!("{name} {state}: {}{}", problem.message, run.unwrap_or_default());
-        note(problem.status.into(), &problem.message, text);
+        note(problem.status.into(), &problem.message, problem_words(name, problem));
     }
     if verdict.health == Health::Stale {
         let since = verdict.current_at.map(|at| format!("it was last current {}", wording::relative(at)));

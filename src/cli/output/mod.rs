@@ -5,6 +5,7 @@ pub mod checks;
 pub mod destination;
 mod print;
 mod progress;
+mod published;
 pub mod report;
 mod tally;
 pub mod wording;

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::progress::ProgressLines;
 use super::tally::Tally;
 use super::{attention, print, wording};
-use crate::model::words;
+use crate::model::{Mode, words};
 use crate::scheduler::Event;
 use crate::sync::Progress;
 
@@ -74,6 +74,10 @@ impl Reporter {
             _ => {}
         }
         self.progress.above(|| match event {
+            // Its tables have a line each, if it has any.
+            Event::Finished(run) if self.json && run.mode == Mode::Publish => {
+                wording::remarks(run).into_iter().for_each(print::note)
+            }
             Event::Finished(run) if self.json => print::json(run),
             Event::Finished(run) => {
                 print::line(format_args!("{:width$}  {}", run.flow, wording::result(run)));
@@ -89,6 +93,7 @@ impl Reporter {
             Event::Exported { dir, error: Some(error) } => {
                 print::note(format_args!("failed: export to {}: {error}", dir.display()));
             }
+            Event::Published { tables } => super::published::print(tables, self.json),
             Event::Tested(tested) => super::checks::print(tested, self.json),
             Event::BackedUp { dir, error: Some(error), .. } => {
                 print::note(format_args!("failed: backup to {}: {error}", dir.display()));

@@ -41,6 +41,7 @@ pub fn counted(mode: Mode, counts: &Counts, found: &Differences, is_dry: bool) -
     .collect();
     let summary = match mode {
         _ if !parts.is_empty() => parts.join(", "),
+        Mode::Publish if counts.read > 0 => format!("{} in the tables that changed", count(counts.read, "row")),
         Mode::Verify => "no differences".into(),
         _ if is_dry => "nothing would change".into(),
         // It may have removed a column, versions or rejects.
@@ -48,7 +49,7 @@ pub fn counted(mode: Mode, counts: &Counts, found: &Differences, is_dry: bool) -
         _ => "nothing changed".into(),
     };
     let read = match mode {
-        Mode::Undo | Mode::Purge => String::new(),
+        Mode::Undo | Mode::Purge | Mode::Publish => String::new(),
         Mode::Sweep => format!("read {}: ", count(counts.read, "key")),
         _ => format!("read {}: ", count(counts.read, "row")),
     };

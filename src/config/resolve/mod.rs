@@ -5,6 +5,7 @@ mod columns;
 mod constants;
 mod files;
 mod flow;
+mod lake;
 mod masks;
 mod order;
 mod origin;
@@ -59,6 +60,7 @@ pub fn settings(written: written::Config, at: &At<'_>, path: PathBuf) -> Result<
         stored: Arc::default(),
         checks: checks(written.checks, &at.key("checks"))?,
         query_files: Vec::new(),
+        lakes: IndexMap::new(),
         schedules: IndexMap::new(),
         serve: serve(written_serve, &at.key("serve"), &dir, &mut redactor)?,
         users: IndexMap::new(),
@@ -89,6 +91,10 @@ pub fn settings(written: written::Config, at: &At<'_>, path: PathBuf) -> Result<
     if !mirrors.is_empty() {
         settings.mirrors = Arc::new(mirrors);
         settings.join_stored()?;
+    }
+    for (name, written) in written.lakes {
+        let lake = lake::lake(&name, written, &at.key("lakes").key(&name), &mut settings)?;
+        settings.lakes.insert(name, lake);
     }
     for (name, written) in written.schedules {
         let schedule = schedule(&name, written, &at.key("schedules").key(&name), &settings)?;

@@ -6,7 +6,7 @@ use crate::config::written::{self, List, Mode, Period, StepKeys};
 use crate::config::{Action, ExportFormat, Flow, Glob, Named, Origin, Settings, Step, parse_duration};
 use crate::model::{Purged, Result, Scope, Task};
 
-const ACTIONS: [&str; 6] = ["flow", "together", "check", "export", "backup", "purge"];
+const ACTIONS: [&str; 7] = ["flow", "together", "check", "export", "publish", "backup", "purge"];
 const PERIOD_KEYS: [&str; 6] = ["past_days", "future_days", "month", "year", "from", "to"];
 
 pub fn step(written: written::Step, at: &At<'_>, settings: &Settings) -> Result<Step> {
@@ -46,6 +46,10 @@ fn upkeep(keys: StepKeys, at: &At<'_>, settings: &Settings) -> Result<Action> {
         let at = at.key("check");
         let checks = settings.checks_named(&some_names(names, &at)?).map_err(|error| at.locate(error))?;
         ("a check", Action::Check { checks })
+    } else if let Some(names) = keys.publish {
+        let at = at.key("publish");
+        let lakes = settings.lakes_named(&some_names(names, &at)?).map_err(|error| at.locate(error))?;
+        ("a publish", Action::Publish { lakes })
     } else if let Some(dir) = keys.backup {
         if keys.keep == Some(0) {
             return Err(at.key("keep").error("that would remove the new backup too", "keep at least 1"));

@@ -1,6 +1,7 @@
 //! The config as people write it. The doc comments are the descriptions in the JSON Schema.
 
 mod flow;
+mod lake;
 mod mirror;
 mod scalars;
 mod schedule;
@@ -10,6 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use flow::*;
+pub use lake::Lake;
 pub use mirror::Mirror;
 pub use scalars::{List, Loose};
 pub use schedule::*;
@@ -39,6 +41,9 @@ pub struct Config {
     /// Queries on the warehouse that should return no rows, by name.
     #[serde(default)]
     pub checks: IndexMap<String, String>,
+    /// Delta Lake tables that `publish` keeps level with the views, by name.
+    #[serde(default)]
+    pub lakes: IndexMap<String, Lake>,
     /// When `serve` runs which flows, by name.
     #[serde(default)]
     pub schedules: IndexMap<String, Schedule>,
@@ -141,7 +146,7 @@ pub struct Notify {
     pub command: Option<List<Loose>>,
     /// What the webhook is sent. Default: json.
     pub format: Option<super::NoticeFormat>,
-    /// A URL that `serve` GETs each minute while no flow is failing, held or stale.
+    /// A URL that `serve` GETs each minute while no flow or lake is failing, held or stale.
     pub heartbeat: Option<String>,
 }
 

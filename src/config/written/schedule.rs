@@ -64,7 +64,7 @@ pub enum Step {
     Keys(Box<StepKeys>),
 }
 
-/// Has one of `flow`, `together`, `check`, `export`, `backup` and `purge`.
+/// Has one of `flow`, `together`, `check`, `export`, `publish`, `backup` and `purge`.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StepKeys {
@@ -92,6 +92,8 @@ pub struct StepKeys {
     pub export: Option<String>,
     /// The format of `export`. Default: parquet.
     pub format: Option<ExportFormat>,
+    /// The lakes to publish to.
+    pub publish: Option<List<String>>,
     /// The checks to run: names or globs. The step is held if one returns a row.
     pub check: Option<List<String>>,
     /// The folder to write a backup to, with the time in its name.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::ended::Ended;
 use super::work::{Kind, Work};
 use super::{Health, Problem, Remedy, Verdict};
-use crate::config::{Flow, Load};
+use crate::config::{Flow, Lake, Load};
 use crate::model::words::{count, shell_word};
 use crate::model::{Differences, ErrorKind, Mode, RunId, Status};
 use crate::state::{REMOVED_MESSAGE, Run};
@@ -89,6 +89,17 @@ impl Ledger {
         Verdict { health, problems, remedy: worst.map(|open| Remedy::of(open, flow)), current_at: self.current_at }
     }
 
+    pub fn lake_verdict(&self, lake: &Lake) -> Verdict {
+        let worst = self.worst(Kind::Publish);
+        let sound = if self.current_at.is_some() { Health::Ok } else { Health::New };
+        Verdict {
+            health: worst.map_or(sound, |open| open.problem.status.into()),
+            problems: worst.map(OpenProblem::shown).into_iter().collect(),
+            remedy: worst.map(|open| Remedy::of_lake(open, lake)),
+            current_at: self.current_at,
+        }
+    }
+
     /// The run under which the problem of `run` is still open: itself, or a later try at its `work`.
     pub fn standing_for(&self, run: RunId, work: &Work) -> Option<RunId> {
         let is_retry = |open: &&OpenProblem| {
@@ -125,7 +136,8 @@ impl Ledger {
     pub(super) fn record(&mut self, ended: &Ended<'_>, zone: &TimeZone) -> bool {
         let (run, work) = (ended.run, &ended.work);
         // Nobody mistypes a plain load that has worked before: its config and its source have parted.
-        let is_routine = run.schedule.is_some() || (work.kind == Kind::Load && self.written.is_some());
+        let is_routine =
+            run.schedule.is_some() || work.kind == Kind::Publish || (work.kind == Kind::Load && self.written.is_some());
         if ended.effect.wrong_usage && !is_routine {
             return false;
         }
@@ -140,6 +152,9 @@ impl Ledger {
             let is_repeatable = work.kind == Kind::Load
                 && (matches!(run.mode, Mode::Incremental | Mode::Diff) || (run.mode == Mode::Full && !turned_full));
             self.revised = if is_repeatable { self.revised } else { run.run };
+        }
+        if work.kind == Kind::Publish && ended.committed() {
+            self.current_at = Some(run.started_at);
         }
         if ended.did_its_work() {
             self.problems.retain(|open| !ended.settles(open));

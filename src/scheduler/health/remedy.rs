@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ledger::{Cause, OpenProblem};
 use super::work::Kind;
-use crate::config::{Flow, Settings};
+use crate::config::{Flow, Lake, Settings};
 use crate::model::{PeriodSpec, Scope, Status, Task};
 use crate::scheduler::jobs::{Job, source_of};
 use crate::sync::Mending;
@@ -20,6 +20,11 @@ pub struct Remedy {
 }
 
 impl Remedy {
+    pub(super) fn of_lake(open: &OpenProblem, lake: &Lake) -> Self {
+        let job = Job::Publish { lakes: vec![lake.name.clone()], force: false, rebuild: false };
+        Self { job, forceable: open.forceable, source_down: false }
+    }
+
     pub(super) fn of(open: &OpenProblem, flow: &Flow) -> Self {
         let span = open.work.period.map(|period| PeriodSpec { from: period.from, to: period.to, ..Default::default() });
         let load = |scope| Task::Load { scope, force: false, dry_run: false };
@@ -30,7 +35,7 @@ impl Remedy {
                 false => sweep,
             },
             (_, Kind::Load | Kind::Window) if span.is_some() => load(Scope::Window(span.unwrap_or_default())),
-            (_, Kind::Load | Kind::Window | Kind::Table) => load(Scope::Configured),
+            (_, Kind::Load | Kind::Window | Kind::Publish | Kind::Table) => load(Scope::Configured),
             (_, Kind::Full) => load(Scope::Full),
             (_, Kind::Sweep) => sweep,
             // A repair would write what a faulty driver reads.

@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use crate::config::{Flow, Load};
+use crate::config::{Flow, Lake, Load};
 use crate::model::{Period, PeriodSpec};
 use crate::scheduler::jobs::Job;
 
@@ -17,6 +17,7 @@ pub enum Kind {
     Window,
     Sweep,
     Verify,
+    Publish,
     /// No run's work, but what the warehouse has lost.
     Table,
 }
@@ -30,7 +31,8 @@ pub struct Work {
 }
 
 impl Kind {
-    pub const ALL: [Self; 6] = [Self::Load, Self::Full, Self::Window, Self::Sweep, Self::Verify, Self::Table];
+    pub const ALL: [Self; 7] =
+        [Self::Load, Self::Full, Self::Window, Self::Sweep, Self::Verify, Self::Publish, Self::Table];
 
     /// `None` for a job that can leave no problem.
     pub fn of(job: &Job) -> Option<Self> {
@@ -40,6 +42,7 @@ impl Kind {
             Job::Run { .. } => Some(Self::Load),
             Job::Sweep { .. } => Some(Self::Sweep),
             Job::Verify { .. } => Some(Self::Verify),
+            Job::Publish { .. } => Some(Self::Publish),
             Job::Undo { .. } | Job::Purge { .. } | Job::Schedule { .. } => None,
         }
     }
@@ -51,6 +54,7 @@ impl Kind {
             Self::Window => "window load",
             Self::Sweep => "sweep",
             Self::Verify => "verify",
+            Self::Publish => return format!("publish to {}", Lake::name_in(flow)),
             Self::Table => "table",
         };
         format!("{noun} of {flow}")
@@ -95,7 +99,7 @@ impl Work {
         match self.kind {
             Kind::Load | Kind::Full => true,
             Kind::Window => flow.load == Load::Window && (self.includes(day) || covers_own()),
-            Kind::Sweep | Kind::Verify | Kind::Table => false,
+            Kind::Sweep | Kind::Verify | Kind::Publish | Kind::Table => false,
         }
     }
 }

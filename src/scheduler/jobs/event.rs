@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::{Error, Mode, RunId, Status};
 use crate::scheduler::checks::Tested;
 use crate::state::{Run, RunStatus};
-use crate::sync::Progress;
+use crate::sync::{Progress, Published};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
@@ -54,6 +54,10 @@ pub enum Event {
     Exported {
         dir: PathBuf,
         error: Option<Error>,
+    },
+    /// Comes just before the end of its run.
+    Published {
+        tables: Vec<Published>,
     },
     Tested(Box<Tested>),
     BackedUp {

@@ -58,6 +58,15 @@ pub enum Job {
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         dry_run: bool,
     },
+    Publish {
+        /// None stands for all.
+        #[serde(default)]
+        lakes: Vec<String>,
+        #[serde(default)]
+        force: bool,
+        #[serde(default)]
+        rebuild: bool,
+    },
     Schedule {
         name: String,
         #[serde(default)]

@@ -4,8 +4,8 @@ use std::sync::{Arc, MutexGuard};
 
 use super::notice::Notice;
 use super::runner::Runner;
-use crate::config::Settings;
-use crate::model::{Result, Task};
+use crate::config::{Lake, Settings};
+use crate::model::{Mode, Result};
 use crate::scheduler::health::{Cause, Effect, Kind, Ledgers};
 use crate::scheduler::panics::lock;
 use crate::scheduler::schedules::catalog;
@@ -54,7 +54,8 @@ impl Runner {
     /// Tells of the problems that no run could tell of itself.
     pub(super) fn tell_findings(&self, settings: &Arc<Settings>) {
         let ledgers = self.ledgers(settings);
-        for (flow, kind) in settings.flows.keys().flat_map(|flow| Kind::ALL.map(|kind| (flow, kind))) {
+        let lakes: Vec<String> = settings.lakes.values().map(Lake::logged_name).collect();
+        for (flow, kind) in settings.flows.keys().chain(&lakes).flat_map(|flow| Kind::ALL.map(|kind| (flow, kind))) {
             let open = ledgers.of(flow).worst(kind);
             if let Some(open) = open.filter(|open| matches!(open.cause, Cause::CutOff | Cause::Lost(_))) {
                 self.notifier.send(settings, Notice::of_problem(flow, kind, open));
@@ -81,8 +82,8 @@ impl Runner {
     }
 
     /// Takes a run into account and logs its end. Gives the notices of what that changed.
-    pub(super) fn conclude(&self, run: &mut Run, task: &Task, effect: Effect, settings: &Settings) -> Vec<Notice> {
-        let (flow, is_purge) = (settings.present_name(&run.flow).to_owned(), matches!(task, Task::Purge { .. }));
+    pub(super) fn conclude(&self, run: &mut Run, effect: Effect, settings: &Settings) -> Vec<Notice> {
+        let (flow, is_purge) = (settings.present_name(&run.flow).to_owned(), run.mode == Mode::Purge);
         let mut ledgers = self.ledgers(settings);
         let before = ledgers.of(&flow).clone();
         let own = ledgers.record(run, effect, settings);

@@ -11,6 +11,7 @@ mod notice;
 mod notify;
 mod parallel;
 mod plan;
+mod publish;
 mod purge;
 mod remnants;
 mod runner;

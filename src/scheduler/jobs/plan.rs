@@ -6,14 +6,16 @@ use indexmap::IndexSet;
 use jiff::Timestamp;
 
 use super::job::Job;
-use crate::config::{self, Action, Named, Schedule, Settings, Step};
-use crate::model::{Error, PeriodSpec, Purged, Result, Scope, Task, words};
+use super::publish::Publish;
+use crate::config::{self, Action, Lake, Named, Schedule, Settings, Step};
+use crate::model::{Error, Mode, PeriodSpec, Purged, Result, Scope, Task, words};
 use crate::scheduler::schedules::catalog::{self, find};
 use crate::state::State;
 use crate::warehouse::Warehouse;
 
 pub enum JobPlan {
     Flows(Part),
+    Publish(Publish),
     Steps(Box<Schedule>),
 }
 
@@ -77,6 +79,10 @@ impl JobPlan {
             }
             Job::Undo { run } => {
                 let logged = state.run(run)?;
+                if logged.mode == Mode::Publish {
+                    return Err(Error::usage(format!("run {run} was a publish, which soft-deletes nothing"))
+                        .hint("undo the run that took the rows away, and publish again"));
+                }
                 if logged.dry_run {
                     return Err(Error::usage(format!("run {run} was a dry run, so there is nothing to undo")));
                 }
@@ -87,6 +93,9 @@ impl JobPlan {
                 let rows = condition.map(|condition| Purged::Where { condition, dry_run });
                 let asked = [age.map(Purged::OlderThan), all.then_some(Purged::All), column.map(Purged::Column), rows];
                 purge(settings, warehouse, &flows, only_one(asked, dry_run)?, table.as_deref())?
+            }
+            Job::Publish { lakes, force, rebuild } => {
+                return Ok(Self::Publish(Publish { lakes: settings.lakes_named(&lakes)?, force, rebuild }));
             }
             Job::Schedule { name, force, dry_run } => {
                 let schedule = catalog::entry(settings, state, &name)?.schedule?;
@@ -99,6 +108,7 @@ impl JobPlan {
     pub fn parts(&self) -> Vec<Part> {
         match self {
             Self::Flows(part) => vec![part.clone()],
+            Self::Publish(_) => Vec::new(),
             Self::Steps(schedule) => schedule.steps.iter().filter_map(Part::of).collect(),
         }
     }
@@ -107,12 +117,26 @@ impl JobPlan {
     pub fn first_part(&self) -> Option<Part> {
         match self {
             Self::Flows(part) => Some(part.clone()),
+            Self::Publish(_) => None,
             Self::Steps(schedule) => schedule.steps.first().and_then(Part::of),
         }
     }
 
+    pub fn lakes(&self) -> Vec<&String> {
+        match self {
+            Self::Flows(_) => Vec::new(),
+            Self::Publish(publish) => publish.lakes.iter().collect(),
+            Self::Steps(schedule) => schedule.steps.iter().flat_map(|step| step.action.lakes()).collect(),
+        }
+    }
+
+    /// The names under which its runs are logged.
     pub fn flows(&self) -> Vec<String> {
-        self.parts().into_iter().flat_map(|part| part.flows).collect()
+        match self {
+            Self::Flows(part) => part.flows.clone(),
+            Self::Publish(publish) => publish.lakes.iter().map(|name| Lake::log_name_of(name)).collect(),
+            Self::Steps(schedule) => schedule.steps.iter().flat_map(Step::logged_names).collect(),
+        }
     }
 }
 

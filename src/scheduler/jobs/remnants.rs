@@ -10,7 +10,7 @@ use crate::sync::{self, Context};
 use crate::warehouse::{FlowState, Spool, remnants};
 
 impl AcceptedJob {
-    /// Gives the stored rows of the job's flows any new masks, and ends what an earlier job left undone.
+    /// Gives the stored rows of the flows that the job writes or publishes any new masks, and ends what an earlier job left undone.
     pub(super) fn settle_masks(&self, tell: &mut dyn FnMut(Event)) {
         if let Err(error) = self.mask_stored_rows(tell) {
             tell(Event::Warning { message: format!("the files could not be rewritten: {error}") });
@@ -21,6 +21,9 @@ impl AcceptedJob {
         let (settings, runner) = (&*self.settings, &*self.runner);
         let writing = self.plan.parts().into_iter().filter(|part| part.task.commits()).flat_map(|part| part.flows);
         let mut flows: Vec<_> = writing.filter_map(|name| settings.flows.get(&name)).collect();
+        for lake in self.plan.lakes().into_iter().filter_map(|name| settings.lakes.get(name)) {
+            flows.extend(settings.flows.values().filter(|flow| !flow.masks.is_empty() && lake.takes(&flow.into)));
+        }
         let is_masked = flows.iter().any(|flow| !flow.masks.is_empty());
         let states = if is_masked { runner.warehouse.flow_states()? } else { Vec::new() };
         self.note_failed_loads(&flows, &states)?;

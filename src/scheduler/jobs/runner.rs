@@ -29,6 +29,8 @@ pub struct Runner {
     pub storing: Mutex<()>,
     pub(super) backing_up: Mutex<()>,
     pub(super) tables: TableLocks,
+    /// Keeps publishes to one site of a lake from overlapping.
+    pub(super) lakes: TableLocks,
     /// Runs whose end could not be logged, as on a full disk.
     pub(super) unlogged: Mutex<Vec<Run>>,
     pub(super) ledgers: Mutex<Ledgers>,
@@ -78,6 +80,7 @@ impl Runner {
             storing: Mutex::default(),
             backing_up: Mutex::default(),
             tables: TableLocks::default(),
+            lakes: TableLocks::default(),
             unlogged: Mutex::default(),
             told_stale: Mutex::default(),
             forgotten_readings: Mutex::default(),
@@ -169,6 +172,7 @@ impl AcceptedJob {
         match &self.plan {
             JobPlan::Flows(Part { flows, task: task @ Task::Purge { .. }, .. }) => self.run_purge(flows, task, tell),
             JobPlan::Flows(part) => self.run_in_parallel(part, tell),
+            JobPlan::Publish(publish) => self.publish(publish, tell),
             JobPlan::Steps(schedule) => self.run_steps(schedule, tell),
         }
     }

@@ -137,7 +137,7 @@ impl AcceptedJob {
             flows[runs.len()..].iter().for_each(|flow| self.skip(flow, task, &error, cancel, tell));
         }
         let asked = task;
-        let end = |((mut run, task), mut outcome): ((Run, Task), Outcome)| {
+        let end = |((mut run, _), mut outcome): ((Run, Task), Outcome)| {
             if is_purge {
                 self.shrink_after(&run.flow, &mut outcome);
             } else {
@@ -150,7 +150,7 @@ impl AcceptedJob {
             }
             run.cancelled = outcome.status == Status::Failed && cancel.is_cancelled();
             self.notify(source.filter(|_| !run.cancelled).and_then(|source| self.observe_source(source, &outcome)));
-            self.notify(self.runner.conclude(&mut run, &task, Effect::of(&outcome, self.dry_run), settings));
+            self.notify(self.runner.conclude(&mut run, Effect::of(&outcome, self.dry_run), settings));
             (run, outcome)
         };
         let ended = runs.into_iter().zip(outcomes).map(end).collect();
@@ -190,7 +190,7 @@ impl AcceptedJob {
     }
 }
 
-fn log(run: &Run, status: Status) {
+pub(super) fn log(run: &Run, status: Status) {
     let Run { run: id, flow, mode, counts, seconds, reason, .. } = run;
     let dry = if run.dry_run { " (dry run)" } else { "" };
     if status == Status::Success {

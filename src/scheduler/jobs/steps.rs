@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use super::event::{Event, JobResult};
 use super::notice::Notice;
 use super::plan::Part;
+use super::publish::Publish;
 use super::runner::{AcceptedJob, Runner};
 use crate::config::{Action, ExportFormat, Glob, Schedule, Step};
 use crate::model::{Error, Status};
@@ -36,6 +37,9 @@ impl AcceptedJob {
                 Action::Flow { .. } | Action::Together { .. } => self.run_step(&schedule.name, step, &mut tell),
                 Action::Purge { task, .. } => self.run_purge(&Vec::from_iter(step.flows.clone()), task, &mut tell),
                 Action::Check { checks } => self.test(&schedule.name, checks, &mut tell),
+                Action::Publish { lakes } => {
+                    self.publish(&Publish { lakes: lakes.clone(), ..Publish::default() }, &mut tell)
+                }
                 Action::Backup { dir, keep } => self.backup(&schedule.name, dir, *keep, &mut tell),
                 Action::Export { dir, format } => self.export(&schedule.name, dir, *format, &mut tell),
             };
@@ -134,10 +138,10 @@ impl AcceptedJob {
 }
 
 fn skip(step: &Step, tell: &mut dyn FnMut(Event)) {
-    if step.action.task().is_none() {
+    if step.action.task().is_none() && step.action.lakes().is_empty() {
         tell(Event::Warning { message: format!("the {} was skipped", action_words(&step.action)) });
     }
-    for flow in step.flows.iter().cloned() {
+    for flow in step.logged_names() {
         tell(Event::Skipped { flow, message: "an earlier step stopped the schedule".into() });
     }
 }

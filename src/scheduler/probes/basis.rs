@@ -6,7 +6,9 @@ use std::path::Path;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::config::{Action, Feed, Flow, Load, Lookback, Origin, Probe, ProbeRule, Schedule, Selection, Settings};
+use crate::config::{
+    Action, Feed, Flow, Lake, Load, Lookback, Origin, Probe, ProbeRule, Schedule, Selection, Settings,
+};
 use crate::model::{Mode, Scope, Task};
 use crate::sync::relation_facts;
 
@@ -24,6 +26,16 @@ pub fn basis(schedule: &Schedule, probe: &Probe, settings: &Settings) -> String 
         Action::Export { dir, format } => json!([relative(dir, settings), format]),
         Action::Check { checks } => {
             json!(["check", checks.iter().map(|name| settings.checks.get(name)).collect::<Vec<_>>()])
+        }
+        Action::Publish { lakes } => {
+            let facts = |lake: &Lake| {
+                json!([
+                    lake.address.to_string(),
+                    lake.site,
+                    lake.tables.iter().map(|glob| &glob.text).collect::<Vec<_>>()
+                ])
+            };
+            json!(["publish", lakes.iter().filter_map(|name| settings.lakes.get(name)).map(facts).collect::<Value>()])
         }
         Action::Backup { dir, .. } => json!(["backup", relative(dir, settings)]),
         Action::Purge { age, .. } => json!(["purge", age]),

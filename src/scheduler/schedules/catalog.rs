@@ -192,6 +192,7 @@ pub fn action_words(action: &Action) -> String {
     match action {
         Action::Export { dir, .. } => format!("export to {}", dir.display()),
         Action::Check { checks } => format!("check of {}", words::sample(checks, 4)),
+        Action::Publish { lakes } => format!("publish to {}", lakes.join(", ")),
         Action::Backup { dir, .. } => format!("backup to {}", dir.display()),
         Action::Purge { age, .. } => format!("purge after {age}"),
         Action::Flow { flow, task } => format!("{flow}{}", mode_words(task)),

@@ -34,7 +34,7 @@ use crate::warehouse::{Access, Warehouse};
 /// What was found of one source, flow or added schedule.
 #[derive(Serialize)]
 pub struct Finding {
-    /// `source`, `mirror`, `flow`, `check` or `schedule`.
+    /// `source`, `mirror`, `flow`, `check`, `lake` or `schedule`.
     pub kind: &'static str,
     pub name: String,
     pub summary: String,

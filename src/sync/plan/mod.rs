@@ -12,6 +12,7 @@ pub mod mending;
 pub mod narrowing;
 pub mod range;
 pub mod recall;
+pub mod slicing;
 pub mod watermark;
 
 pub use guards::Baseline;

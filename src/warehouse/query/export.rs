@@ -1,12 +1,17 @@
 //! The live rows as files.
 
 mod folder;
+mod order;
+mod slices;
 
 use std::path::{Path, PathBuf};
 
 use duckdb::Connection;
 use percent_encoding::percent_encode_byte;
 use serde::{Deserialize, Serialize};
+
+pub use order::Order;
+pub use slices::{LiveRows, Span};
 
 use super::catalog::{View, views};
 use crate::config::ExportFormat;
@@ -33,6 +38,10 @@ impl Warehouse {
         self.copy_within_memory(cancel, |reading| self.try_export(dir, format, reading, cancel))
     }
 
+    fn row_group_bytes(&self, reading: Reading) -> u64 {
+        self.slice_bytes().div_ceil(if reading == Reading::AtOnce { 1 } else { 4 })
+    }
+
     fn try_export(&self, dir: &Path, format: ExportFormat, reading: Reading, cancel: &Cancel) -> Result<Exported> {
         if self.views()?.is_empty() {
             return Err(Error::failed("there is nothing to export yet").hint("load a flow first: mirrorpond run"));
@@ -45,13 +54,8 @@ impl Warehouse {
                 let views = snapshot(connection)?;
                 let (mut files, mut rows) = (Vec::new(), 0);
                 for view @ View { name, columns } in &views {
-                    let (file, mut from) = (parquet_name(name), name.sql());
-                    if let Some(passes) = live_passes(connection, view, reading)? {
-                        // A temporary table is read without unpacking.
-                        from = "__mp_export".to_owned();
-                        copy_view(connection, view, "TEMP", &from, &passes)?;
-                    }
-                    let bytes = self.slice_bytes().div_ceil(if reading == Reading::AtOnce { 1 } else { 4 });
+                    let (file, from) = (parquet_name(name), readable(connection, view, reading)?);
+                    let bytes = self.row_group_bytes(reading);
                     let in_order = reading == Reading::AtOnce && columns.len() <= MOST_ORDERED_COLUMNS;
                     let copy = parquet_copy(&format!("FROM {from}"), columns, &made.join(&file), bytes, in_order);
                     rows += write_view(connection, name, &copy)?;
@@ -83,6 +87,13 @@ impl Warehouse {
 fn snapshot(connection: &Connection) -> Result<Vec<View>> {
     connection.execute_batch("BEGIN")?;
     views(connection)
+}
+
+/// The view, or a temporary copy of it, which is read without unpacking.
+fn readable(connection: &Connection, view: &View, reading: Reading) -> Result<String> {
+    const COPY: &str = "__mp_export";
+    let Some(passes) = live_passes(connection, view, reading)? else { return Ok(view.name.sql()) };
+    copy_view(connection, view, "TEMP", COPY, &passes).map(|_| COPY.to_owned())
 }
 
 /// Queries that together give a flow's view, if it has to be read in passes.

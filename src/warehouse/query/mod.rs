@@ -25,7 +25,7 @@ mod tree;
 pub use catalog::Listing;
 pub use connection::{Query, Setup};
 pub use decimals::json_with_leading_zeros;
-pub use export::Exported;
+pub use export::{Exported, LiveRows, Order, Span};
 pub use format::Format;
 pub use grid::{Grid, Heading};
 pub use guard::{READ_ONLY, refusal};

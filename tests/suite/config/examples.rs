@@ -9,7 +9,9 @@ fn example(name: &str) -> PathBuf {
 
 fn project_of(path: &Path) -> Project {
     let project = Project::new(&std::fs::read_to_string(path).unwrap());
-    project.write(".env", "ERP_PASSWORD=a1b2\nSHOP_PASSWORD=a1b2\nCRM_TOKEN=a1b2\nALERT_URL=http://localhost/alert\n");
+    let secrets =
+        ["ERP_PASSWORD", "SHOP_PASSWORD", "CRM_TOKEN", "LAKE_KEY", "LAKE_SECRET"].map(|name| format!("{name}=a1b2\n"));
+    project.write(".env", secrets.concat() + "SITE=north\nALERT_URL=http://localhost/alert\n");
     project
 }
 

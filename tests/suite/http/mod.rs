@@ -9,7 +9,7 @@ mod limits;
 mod loads;
 mod paging;
 mod privacy;
-mod server;
+pub mod server;
 mod short_reads;
 mod totals;
 

@@ -38,8 +38,12 @@ fn on_a_small_disk(test: impl FnOnce(&Cramped)) {
 }
 
 impl Cramped {
-    /// Runs a load with only `room` bytes to spare.
     fn run_with(&self, room: u64) -> Output {
+        self.cli_with("run", room)
+    }
+
+    /// Runs a command with only `room` bytes to spare.
+    fn cli_with(&self, line: &str, room: u64) -> Output {
         let filler = self.project.path("data/filler");
         if self.mounted {
             let mut file = File::create(&filler).unwrap();
@@ -48,7 +52,7 @@ impl Cramped {
         } else {
             self.limit_files(room);
         }
-        let output = self.project.cli("run");
+        let output = self.project.cli(line);
         if self.mounted {
             std::fs::remove_file(filler).unwrap();
         } else {
@@ -142,4 +146,18 @@ fn the_end_of_a_run_is_logged_once_there_is_room() {
     project.ok("run");
     let first = &served.get("/runs")[1];
     assert!(first["status"] == "success" && first["inserted"] == 1, "{first}");
+}
+
+#[test]
+fn a_full_lake_fails_a_publish_and_the_next_catches_up() {
+    on_a_small_disk(|disk| {
+        let config = std::fs::read_to_string(disk.project.path("mirrorpond.yaml")).unwrap();
+        disk.project.configure(&format!("{config}data_dir: roomy\nlakes: {{hq: {{delta: data/lake, site: a}}}}\n"));
+        disk.project.ok("run");
+        for room in [0, 100_000] {
+            disk.cli_with("publish", room).exits(1);
+        }
+        let line = disk.project.ok("publish");
+        assert_eq!((&line["rows"], &line["version"]), (&ROWS.into(), &0.into()));
+    });
 }

@@ -58,12 +58,16 @@ fn large_values_without_a_key_are_counted_copy_by_copy() {
 }
 
 #[test]
-fn large_values_are_exported_backed_up_and_purged() {
+fn large_values_are_exported_published_backed_up_and_purged() {
     let project = loaded("BLOB", "key: id");
     project.sqlite("DELETE FROM t WHERE id <= 10");
     project.ok("sweep");
     assert_eq!(project.ok("export out")["rows"], 990);
     assert_eq!(project.ok("export copy --format duckdb")["rows"], 990);
+    project.configure(
+        &(std::fs::read_to_string(project.path("mirrorpond.yaml")).unwrap() + "\nlakes: {hq: {delta: lake, site: a}}"),
+    );
+    assert_eq!(project.ok("publish")["rows"], 990);
     assert_eq!(project.ok("purge --older-than 0s")["warnings"], serde_json::json!([]));
     project.ok("backup saved.tar");
     project.ok("restore saved.tar --force");

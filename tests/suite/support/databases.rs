@@ -12,7 +12,7 @@ use tempfile::TempDir;
 
 pub use recipe::Recipe;
 pub use relay::Relay;
-pub use server::Script;
+pub use server::{Script, Server, free_port};
 
 use super::Project;
 

@@ -22,7 +22,7 @@ struct Link {
 }
 
 impl Relay {
-    pub(super) fn to(server: u16) -> Self {
+    pub fn to(server: u16) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let relay = Self { port: listener.local_addr().unwrap().port(), link: Arc::default() };
         relay.resume();

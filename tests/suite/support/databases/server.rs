@@ -110,7 +110,7 @@ pub fn pooler(size: u32) -> Server {
 }
 
 impl Server {
-    fn start(script: Script, settings: &[(&str, String)]) -> Self {
+    pub fn start(script: Script, settings: &[(&str, String)]) -> Self {
         let dir = tempfile::Builder::new().prefix("mirrorpond-server-").tempdir().unwrap().keep();
         let port = free_port();
         let mut command = Command::new("sh");
@@ -124,11 +124,15 @@ impl Server {
         Self { port, dir, _watchdog: command.spawn().unwrap() }
     }
 
+    pub fn has_file(&self, name: &str) -> bool {
+        self.dir.join(name).exists()
+    }
+
     pub fn wait_for(&self, mut answers: impl FnMut() -> bool) {
         wait_until("the server answers", || {
             let log = || std::fs::read_to_string(self.dir.join("log")).unwrap_or_default();
             let advice = "scripts/test and scripts/interop install them";
-            assert!(!self.dir.join("ended").exists(), "a server did not start; {advice}\n{}", log());
+            assert!(!self.has_file("ended"), "a server did not start; {advice}\n{}", log());
             answers()
         });
     }
@@ -153,7 +157,7 @@ pub fn search_path() -> std::ffi::OsString {
 }
 
 /// A port below those that the system hands out, which another test could get while the server starts.
-fn free_port() -> u16 {
+pub fn free_port() -> u16 {
     static TAKEN: AtomicU16 = AtomicU16::new(0);
     let first = 10_000 + (std::process::id() % 1000) as u16 * 20;
     let mut ports = std::iter::repeat_with(|| first + TAKEN.fetch_add(1, Ordering::Relaxed));

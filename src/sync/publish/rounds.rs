@@ -1,0 +1,227 @@
+//! One publish. The warehouse is read at one moment, and is let go before anything is sent.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::parcel::{Found, Packer, Parcel};
+use super::report::{Published, conclude};
+use super::targets::{Target, idle_globs, targets};
+use super::tenure::Tenure;
+use crate::config::{Flow, Lake, Settings};
+use crate::lake::{Committed, Store, Table};
+use crate::model::words::shell_word;
+use crate::model::{Cancel, Error, ErrorKind, Mode, Outcome, Result, Status, TableName};
+use crate::os::failpoint;
+use crate::state::State;
+use crate::sync::apply::masks::lacks_masks;
+use crate::sync::run::Progress;
+use crate::warehouse::Warehouse;
+
+/// A table gets another round if a site has changed its types meanwhile.
+const ROUNDS: usize = 3;
+/// Most of a table's time is spent waiting for answers.
+const TABLES_AT_ONCE: usize = 4;
+
+pub struct Publication<'a> {
+    pub lake: &'a Lake,
+    pub settings: &'a Settings,
+    pub warehouse: &'a Warehouse,
+    pub state: &'a State,
+    pub cancel: &'a Cancel,
+    pub force: bool,
+    pub rebuild: bool,
+    /// The views that the warehouse has lost, and should have.
+    pub lost: &'a [&'a TableName],
+    pub progress: &'a (dyn Fn(Progress) + Sync),
+}
+
+struct Sent {
+    line: Published,
+    has_files: bool,
+    started_again: bool,
+}
+
+impl Publication<'_> {
+    pub fn run(&self) -> (Outcome, Vec<Published>) {
+        let (mut outcome, mut views) = (Outcome::new(Mode::Publish), Vec::new());
+        let published = self.warehouse.views().and_then(|all| {
+            views.extend(all.into_iter().map(|view| view.name));
+            self.publish(&views, &mut outcome.warnings)
+        });
+        let mut lines = published.clone().unwrap_or_else(|error| {
+            let taken = views.iter().filter(|view| self.lake.takes(view));
+            taken.map(|view| Published::undone(&self.lake.name, view.to_string(), &error)).collect()
+        });
+        conclude(&lines, &mut outcome);
+        published.err().inspect(|error| outcome.stop(error));
+        // The notice of an outage is a source's.
+        (outcome.unreachable, outcome.forceable) = (false, outcome.status == Status::Held);
+        let messages = lines.iter_mut().map(|line| &mut line.message).chain([&mut outcome.message]);
+        messages.flatten().for_each(|message| *message = self.settings.redactor.redact(message));
+        (outcome, lines)
+    }
+
+    fn publish(&self, views: &[TableName], warnings: &mut Vec<String>) -> Result<Vec<Published>> {
+        self.tell("reading the lake".to_owned(), 0, None);
+        let store = Store::open(self.lake, self.cancel)?;
+        let mut tenure = Tenure::read(&store, self.lake, self.state)?;
+        if !self.force {
+            tenure.require_own()?;
+        }
+        if tenure.claim.is_none() && !tenure.publisher.claims.is_empty() {
+            warnings.push("the lake has no trace of this site's last publish, so it is filled again".to_owned());
+        }
+        let targets = targets(self.lake, views, tenure.claim.as_ref().map_or(&[], |claim| &claim.tables));
+        warnings.extend(idle_globs(self.lake, views));
+        if targets.is_empty() && tenure.claim.is_none() {
+            return Err(Error::failed("there is nothing to publish yet").hint("load a flow first: mirrorpond run"));
+        }
+
+        let mut ended: Vec<Result<Sent>> = targets.iter().map(|_| Err(Error::transient("not tried"))).collect();
+        for _ in 0..ROUNDS {
+            let is_open = |end: &Result<Sent>| end.as_ref().is_err_and(|error| error.kind == ErrorKind::Transient);
+            let open: Vec<&Target> =
+                targets.iter().zip(&ended).filter(|(_, end)| is_open(end)).map(|(target, _)| target).collect();
+            if !open.is_empty() || tenure.require_own().is_err() {
+                let ends = self.round(&store, &mut tenure, &targets, &open)?;
+                ended.iter_mut().filter(|end| is_open(end)).zip(ends).for_each(|(end, new)| *end = new);
+            }
+        }
+
+        let stays = |(target, end): &(&Target, &Result<Sent>)| {
+            target.view.is_some() || !end.as_ref().is_ok_and(|sent| !sent.has_files)
+        };
+        let staying: Vec<_> =
+            targets.iter().zip(&ended).filter(stays).map(|(target, _)| target.location.clone()).collect();
+        if staying.len() < targets.len() {
+            // The next publish would only look at the others once more.
+            drop(tenure.renew(staying));
+        }
+        if self.rebuild && !ended.iter().flatten().any(|sent| sent.started_again) {
+            warnings
+                .push("no table was started again: --rebuild does that only where a column's type differs".to_owned());
+        }
+        let line = |(target, end): (&Target, Result<Sent>)| match end {
+            // Its rows left at an earlier publish.
+            Ok(Sent { line, .. }) if target.view.is_none() && !line.committed && line.status == Status::Success => None,
+            Ok(sent) => Some(sent.line),
+            Err(error) => Some(Published::undone(&self.lake.name, target.name().to_string(), &error)),
+        };
+        Ok(targets.iter().zip(ended).filter_map(line).collect())
+    }
+
+    fn round(
+        &self,
+        store: &Store<'_>,
+        tenure: &mut Tenure<'_>,
+        all: &[Target],
+        open: &[&Target],
+    ) -> Result<Vec<Result<Sent>>> {
+        let found = in_parallel(open, |target| {
+            target.require_own_location()?;
+            let table = Table::new(store, &target.location);
+            let partition = table.partition(None)?;
+            Ok(Found { stored: table.sound_files(&partition)?, partition })
+        });
+        let (scratch, states) = (self.warehouse.scratch()?, self.warehouse.flow_states()?);
+        let secret = &tenure.publisher.secret;
+        let parcels = self.warehouse.at_one_moment(self.cancel, |moment| {
+            let pack = |(at, (target, found)): (usize, (&&Target, &Result<Found>))| {
+                self.cancel.check()?;
+                moment.with_rows(target.view.as_ref(), |rows| {
+                    let found = found.as_ref().map_err(Error::clone)?;
+                    let Some(rows) = rows else { return self.require_not_lost(target).map(|()| Parcel::default()) };
+                    let flows: Vec<&Flow> =
+                        self.settings.flows.values().filter(|flow| flow.into == *target.name()).collect();
+                    if let Some(flow) = flows.iter().find(|flow| lacks_masks(self.settings, flow, &states)) {
+                        let hint = format!("to see why: mirrorpond run {}", shell_word(&flow.name));
+                        return Err(Error::failed("its stored rows could not be given their masks").hint(hint));
+                    }
+                    self.tell(format!("comparing {}", target.name()), 0, None);
+                    let progress = &|rows, all| self.tell(format!("writing {}", target.name()), rows, Some(all));
+                    let folder = &scratch.path().join(at.to_string());
+                    std::fs::create_dir_all(folder)
+                        .map_err(|error| Error::failed(format!("{}: {error}", folder.display())))?;
+                    Packer { lake: self.lake, flows: &flows, secret, may_rebuild: self.rebuild, folder, progress }
+                        .pack(rows, found)
+                })
+            };
+            open.iter().zip(&found).enumerate().map(pack).collect::<Result<Vec<_>>>()
+        })?;
+
+        let packed = open.iter().zip(found.into_iter().zip(parcels));
+        let packed: Vec<Result<_>> = packed.map(|(target, (found, parcel))| Ok((*target, found?, parcel?))).collect();
+        let has_news = |(target, found, parcel): &(&Target, Found, Parcel)| {
+            !parcel.uploads.is_empty() || !Table::new(store, &target.location).holds(&found.partition, &parcel.wanted)
+        };
+        let is_claimed =
+            |target: &Target| tenure.claim.as_ref().is_some_and(|claim| claim.tables.contains(&target.location));
+        if packed.iter().flatten().any(|one| has_news(one) || !is_claimed(one.0)) || tenure.require_own().is_err() {
+            tenure.renew(all.iter().map(|target| target.location.clone()).collect())?;
+        }
+        Ok(in_parallel(&packed, |one| {
+            let (target, found, parcel) = one.as_ref().map_err(Error::clone)?;
+            self.send(&Table::new(store, &target.location), target, found, parcel)
+        }))
+    }
+
+    fn require_not_lost(&self, target: &Target) -> Result<()> {
+        if self.force || !self.lost.iter().any(|view| crate::lake::location_of(view) == target.location) {
+            return Ok(());
+        }
+        Err(Error::held("the warehouse has lost this table, so the site's rows would leave the lake")
+            .hint("load it again first: mirrorpond run")
+            .hint(format!("if they should leave: mirrorpond publish {} --force", shell_word(&self.lake.name))))
+    }
+
+    fn send(&self, table: &Table<'_>, target: &Target, found: &Found, parcel: &Parcel) -> Result<Sent> {
+        for (at, (file, name, _)) in parcel.uploads.iter().enumerate() {
+            self.tell(format!("sending {}, file {} of {}", target.name(), at + 1, parcel.uploads.len()), 0, None);
+            table.upload(file, name)?;
+            failpoint::reach("after-lake-upload");
+        }
+        let is_level = table.holds(&found.partition, &parcel.wanted);
+        let committed = (!is_level).then(|| table.commit(&found.partition, &parcel.wanted)).transpose()?;
+        let (now, retries) = match &committed {
+            Some(Committed { partition, retries }) => (partition, *retries),
+            None => (&found.partition, 0),
+        };
+        // Another site may be shortening the same log.
+        let removal = table.remove_expired(now).or_else(|_| table.remove_expired(&table.partition(None)?));
+        let message =
+            removal.as_ref().err().map(|error| format!("its rows are published, but old files remain: {error}"));
+        let line = Published {
+            lake: self.lake.name.clone(),
+            table: target.name().to_string(),
+            status: if message.is_some() { Status::Partial } else { Status::Success },
+            rows: Some(parcel.rows),
+            bytes: parcel.uploads.iter().map(|(_, _, bytes)| bytes).sum(),
+            version: now.version(),
+            committed: !is_level,
+            retries,
+            message,
+        };
+        Ok(Sent { line, has_files: removal.unwrap_or(true), started_again: parcel.wanted.starts_again })
+    }
+
+    fn tell(&self, phase: String, rows: u64, expected: Option<u64>) {
+        (self.progress)(Progress { phase, rows, expected });
+    }
+}
+
+/// The results are in the order of `items`.
+fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let next = AtomicUsize::new(0);
+    let worker = || -> Vec<(usize, R)> {
+        let places = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        places.map_while(|at| Some((at, work(items.get(at)?)))).collect()
+    };
+    let mut results: Vec<(usize, R)> = std::thread::scope(|scope| {
+        let workers: Vec<_> = (0..TABLES_AT_ONCE).map(|_| scope.spawn(worker)).collect();
+        workers
+            .into_iter()
+            .flat_map(|one| one.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    });
+    results.sort_by_key(|(at, _)| *at);
+    results.into_iter().map(|(_, result)| result).collect()
+}

@@ -1,0 +1,61 @@
+//! What stays in the lake of earlier versions, and for how long.
+
+use super::{Lake, T, configure, load_and_publish, site};
+use crate::support::planted::{PLANTED, PLANTED_TOO};
+use crate::support::wait_until;
+
+#[test]
+fn an_erased_or_masked_value_stays_for_retain_and_then_leaves_files_and_log() {
+    let sql = format!(
+        "CREATE TABLE t(id INTEGER PRIMARY KEY, v TEXT, card TEXT);
+         INSERT INTO t VALUES (1, '{PLANTED}', '{PLANTED_TOO}'), (2, 'b', '{PLANTED_TOO}')"
+    );
+    let lake = Lake::new();
+    let (north, south) =
+        (site(&lake, "north", &sql, T), site(&lake, "south", &sql.replace("VALUES", "SELECT 0, 'x', 'x' --"), T));
+    north.ok("publish");
+    south.ok("publish");
+
+    let masked = "t: {source: shop, table: t, key: id, mask: {card: last4}}";
+    north.exec(&["purge", "t", "--where", "id = 1"]).exits(0);
+    configure(&north, &lake.folder(), "north", masked, "retain: 30d");
+    north.ok("publish");
+    assert_eq!(lake.query("main/t", "SELECT id, card FROM t ORDER BY 1"), ["0,x", "2,****jdRt"]);
+    let property = &lake.actions("main/t", 2, "metaData")[0]["configuration"]["delta.deletedFileRetentionDuration"];
+    assert_eq!(property, "interval 2592000 seconds");
+    assert_eq!(lake.query_files("main/t", &lake.files_at("main/t", 0), "SELECT count(*) FROM t"), ["2"]);
+    for value in [PLANTED, PLANTED_TOO] {
+        assert_eq!(lake.files_with(value).len(), 2, "the first commit and its file");
+    }
+
+    std::fs::write(lake.folder().join("main/t/_site=north/killed.parquet#1"), PLANTED).unwrap();
+    configure(&north, &lake.folder(), "north", masked, "retain: 1s");
+    wait_until("only live files are left", || {
+        assert_eq!(north.ok("publish")["committed"], false);
+        lake.paths("main/t/_site=*/*").len() == 2
+    });
+    assert_eq!([PLANTED, PLANTED_TOO].map(|value| lake.files_with(value)), [[""; 0]; 2]);
+    assert_eq!(lake.versions("main/t"), [2]);
+
+    south.sqlite("UPDATE t SET v = 'y'");
+    assert_eq!(load_and_publish(&south)["version"], 3);
+    assert_eq!(lake.rows(), ["north,2,b", "south,0,y"]);
+}
+
+#[test]
+fn a_mask_that_makes_a_number_text_waits_only_for_other_sites() {
+    let sql = "CREATE TABLE t(id INTEGER PRIMARY KEY, v INTEGER); INSERT INTO t VALUES (1, 123456789)";
+    let masked = "t: {source: shop, table: t, key: id, mask: {v: last4}}";
+    for others in [&[][..], &["south"]] {
+        let lake = Lake::new();
+        let north = site(&lake, "north", sql, T);
+        north.ok("publish");
+        others.iter().for_each(|name| drop(site(&lake, name, sql, T).ok("publish")));
+        configure(&north, &lake.folder(), "north", masked, "");
+        if !others.is_empty() {
+            north.cli("publish").exits(1).says("where its values are still in the clear");
+        }
+        north.ok(if others.is_empty() { "publish" } else { "publish --rebuild" });
+        assert_eq!(lake.rows(), ["north,1,****6789"]);
+    }
+}

@@ -1,0 +1,83 @@
+//! Several sites in one table.
+
+use std::process::Stdio;
+
+use super::{Lake, T, THREE_ROWS, configure, load_and_publish, site};
+use crate::support::{Output, Project};
+
+#[test]
+fn sites_that_commit_at_once_all_land_and_leave_a_checkpoint() {
+    let lake = Lake::new();
+    let sites: Vec<Project> = (0..6).map(|n| site(&lake, &format!("s{n}"), THREE_ROWS, T)).collect();
+    let all_publish = || {
+        let start = |site: &Project| site.command(&["publish"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        for publish in sites.iter().map(start).collect::<Vec<_>>() {
+            Output::from(publish.unwrap().wait_with_output().unwrap()).exits(0);
+        }
+    };
+    all_publish();
+    for (n, site) in sites.iter().enumerate() {
+        site.sqlite(&format!("INSERT INTO t VALUES ({}, 'x')", 10 + n));
+        site.ok("run");
+    }
+    all_publish();
+    assert_eq!(lake.versions("main/t"), Vec::from_iter(0..12));
+    assert_eq!(lake.paths("main/t/_delta_log/*.checkpoint.parquet").len(), 1);
+    let expected: Vec<String> = (0..6).map(|n| format!("s{n},4,{}", 16 + n)).collect();
+    assert_eq!(lake.query("main/t", "SELECT _site, count(*), sum(id) FROM t GROUP BY 1 ORDER BY 1"), expected);
+}
+
+#[test]
+fn sites_differ_in_width_and_columns_but_another_type_needs_a_rebuild() {
+    let flows =
+        |cells: &str| format!("t: {{source: warehouse, query: \"SELECT {cells}\"}}, u: {{source: shop, table: t}}");
+    let lake = Lake::new();
+    let north = site(&lake, "north", THREE_ROWS, &flows("1::SMALLINT id, 1.25::DECIMAL(9,2) v"));
+    let south = site(&lake, "south", THREE_ROWS, &flows("2::BIGINT ID, 2.5::DECIMAL(20,1) V, 'x' extra"));
+    let west = site(&lake, "west", THREE_ROWS, &flows("3 id, 3.125::DECIMAL(9,3) v"));
+    north.ok("publish");
+    south.ok("publish");
+    assert_eq!(lake.query("main/t", "SELECT id, v, extra FROM t ORDER BY 1"), ["1,1.25,", "2,2.50,x"]);
+
+    west.cli("publish").exits(1).says("t: the column v is DECIMAL(38,3) here, and DECIMAL(38,2) in the lake");
+    assert_eq!(lake.rows().len(), 2);
+    west.ok("publish --rebuild");
+    assert_eq!(lake.rows(), ["west,3,3.125"]);
+    assert_eq!(lake.files("main/u").len(), 3, "a table that fits is left alone");
+    north.ok("publish");
+    south.cli("publish --rebuild").exits(0).says("no table was started again");
+    assert_eq!(lake.rows(), ["north,1,1.250", "south,2,2.500", "west,3,3.125"]);
+    assert_eq!(lake.columns("main/t"), ["id long", "v decimal(38,3)", "_site string", "extra string"]);
+}
+
+#[test]
+fn a_second_warehouse_of_one_name_is_held_until_it_is_forced() {
+    let lake = Lake::new();
+    let first = site(&lake, "north", THREE_ROWS, T);
+    let second = site(&lake, "north", &format!("{THREE_ROWS} DELETE FROM t WHERE id > 1"), T);
+    first.ok("publish");
+    assert_eq!(second.report("publish", 3)["status"], "held");
+    second.cli("check").exits(1).says("another warehouse publishes to");
+    assert_eq!(second.report("status --problems", 3)["lakes"][0]["remedy"]["forceable"], true);
+    assert_eq!(lake.rows().len(), 3);
+
+    second.ok("publish --force");
+    assert_eq!(lake.rows(), ["north,1,a"]);
+    second.ok("status --problems");
+    first.cli("publish").exits(3).says("mirrorpond publish hq --force");
+}
+
+#[test]
+fn of_a_warehouse_and_its_copy_only_one_goes_on() {
+    let lake = Lake::new();
+    let (original, copy) = (site(&lake, "north", THREE_ROWS, T), Project::empty());
+    original.ok("publish");
+    for file in ["shop.db", "data/warehouse.duckdb", "data/state.sqlite"] {
+        copy.write(file, std::fs::read(original.path(file)).unwrap());
+    }
+    configure(&copy, &lake.folder(), "north", T, "");
+    copy.sqlite("UPDATE t SET v = 'moved'");
+    load_and_publish(&copy);
+    original.cli("publish").exits(3).says("another copy of this warehouse");
+    assert_eq!(lake.query("main/t", "SELECT DISTINCT v FROM t"), ["moved"]);
+}
