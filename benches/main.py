@@ -8,6 +8,7 @@ from pathlib import Path
 
 import diffs
 import drivers
+import lakes
 import loads
 from changes import changes
 from csv_file import csv_file
@@ -34,6 +35,9 @@ BENCHMARKS: dict[str, Callable[[loads.Bench], None]] = {
     "diff-slow": diffs.over_a_slow_link,
     "diff-scale": diffs.scale,
     "scale": loads.scale,
+    "lake": lakes.publishing,
+    "lake-sites": lakes.many_sites,
+    "lake-age": lakes.aging,
     "serve": serving,
     "reading": reading,
     "console": console,
