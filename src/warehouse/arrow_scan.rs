@@ -19,7 +19,7 @@ const FUNCTION: &str = "__mp_batches";
 const INLINE_BYTES: usize = 12;
 
 /// Slices of one schema, none longer than a vector.
-type Chunks = Arc<[RecordBatch]>;
+pub type Chunks = Arc<[RecordBatch]>;
 
 fn lent() -> MutexGuard<'static, BTreeMap<u64, Chunks>> {
     static LENT: Mutex<BTreeMap<u64, Chunks>> = Mutex::new(BTreeMap::new());
@@ -41,6 +41,10 @@ impl ArrowScan {
         let scan = Self(NEXT.fetch_add(1, Ordering::Relaxed));
         lent().insert(scan.0, chunks.collect());
         scan
+    }
+
+    pub fn batches(&self) -> Chunks {
+        lent().get(&self.0).cloned().unwrap_or_default()
     }
 
     /// The rows in their order, with columns `c0`, `c1` and so on.

@@ -1,6 +1,7 @@
 //! Each flow's state, and a copy of all of them in memory, so that a run need not read thousands to find its own.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jiff::Timestamp;
@@ -42,14 +43,33 @@ impl Observations {
     }
 }
 
-/// The committed states, once they have been read. It lasts as long as the file is open, which keeps other writers out.
+/// What is committed, once it has been read. It lasts as long as the file is open, which keeps other writers out.
 #[derive(Clone, Default)]
-pub struct StateCache(Arc<Mutex<Option<Vec<FlowState>>>>);
+pub struct StateCache(Arc<Mutex<Committed>>);
 
-/// The cache, and what one transaction has done to `_mirrorpond.flows`.
+#[derive(Default)]
+struct Committed {
+    states: Option<Vec<FlowState>>,
+    /// The flows that have rejects. Any commit of more than a state has it read again.
+    rejecting: Option<HashSet<String>>,
+}
+
+impl StateCache {
+    fn lock(&self) -> MutexGuard<'_, Committed> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// `None` until the states have been read.
+    pub fn peek<T>(&self, look: impl FnOnce(&[FlowState]) -> T) -> Option<T> {
+        self.lock().states.as_deref().map(look)
+    }
+}
+
+/// The cache, and what one transaction has done to that which it copies.
 pub struct States {
     cache: StateCache,
     changes: RefCell<Vec<StateChange>>,
+    has_written_more: Cell<bool>,
 }
 
 pub enum StateChange {
@@ -59,11 +79,7 @@ pub enum StateChange {
 
 impl States {
     pub fn new(cache: StateCache) -> Self {
-        Self { cache, changes: RefCell::default() }
-    }
-
-    fn cached(&self) -> MutexGuard<'_, Option<Vec<FlowState>>> {
-        self.cache.0.lock().unwrap_or_else(PoisonError::into_inner)
+        Self { cache, changes: RefCell::default(), has_written_more: Cell::new(false) }
     }
 
     /// `read` gives what is committed at the time of its call. The states are in no order.
@@ -72,18 +88,30 @@ impl States {
         read: impl FnOnce() -> Result<Vec<FlowState>>,
         look: impl FnOnce(&[FlowState]) -> T,
     ) -> Result<T> {
-        let mut cached = self.cached();
+        let cached = &mut self.cache.lock().states;
         let states = cached.take().map_or_else(read, Ok)?;
         Ok(look(cached.insert(states)))
     }
 
-    /// Whether `state` is known to be stored but for its last run and that run's time.
+    /// Whether `flow` has committed rejects. `read` gives the flows that have, at the time of its call.
+    pub fn has_rejects(&self, flow: &str, read: impl FnOnce() -> Result<HashSet<String>>) -> Result<bool> {
+        let cached = &mut self.cache.lock().rejecting;
+        let flows = cached.take().map_or_else(read, Ok)?;
+        Ok(cached.insert(flows).contains(flow))
+    }
+
+    /// Whether `state` is known to be its flow's only one, and stored but for its last run and that run's time.
     pub fn has_all_but_run(&self, state: &FlowState) -> bool {
-        let is_same = |old: &FlowState| {
-            old.flow == state.flow
-                && *state == FlowState { last_run: state.last_run, loaded_at: state.loaded_at, ..old.clone() }
+        let is_same = |all: &[FlowState]| match Vec::from_iter(all.iter().filter(|old| old.flow == state.flow))[..] {
+            [old] => *state == FlowState { last_run: state.last_run, loaded_at: state.loaded_at, ..old.clone() },
+            _ => false,
         };
-        self.changes.borrow().is_empty() && self.cached().iter().flatten().any(is_same)
+        self.changes.borrow().is_empty() && self.cache.peek(is_same) == Some(true)
+    }
+
+    /// Notes a change of anything but the states.
+    pub fn note_write(&self) {
+        self.has_written_more.set(true);
     }
 
     pub fn note(&self, change: StateChange) {
@@ -92,7 +120,8 @@ impl States {
 
     /// The cache may have been read since the commit, so a state is always removed before it is added.
     pub fn follow_commit(&self, has_succeeded: bool) {
-        let mut cached = self.cached();
+        let Committed { states: cached, rejecting } = &mut *self.cache.lock();
+        rejecting.take_if(|_| self.has_written_more.get());
         let Some(states) = cached.as_mut().filter(|_| has_succeeded) else { return *cached = None };
         for change in self.changes.take() {
             match change {

@@ -95,9 +95,12 @@ impl Warehouse {
     /// The highest run number that rows may carry. New runs must go above it, even when the run
     /// log was lost, or `undo` would restore the rows of another run.
     pub fn highest_run(&self) -> Result<RunId> {
+        let highest = |states: &[FlowState]| states.iter().map(|state| state.last_run).max().unwrap_or(0);
+        if let Some(run) = self.state_cache().peek(highest) {
+            return Ok(run);
+        }
         let tx = Transaction::connect(self, &Cancel::default(), true)?;
-        tx.states
-            .committed(|| FlowState::all(&tx), |states| states.iter().map(|state| state.last_run).max().unwrap_or(0))
+        tx.states.committed(|| FlowState::all(&tx), highest)
     }
 }
 

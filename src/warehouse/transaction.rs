@@ -4,9 +4,11 @@ use std::cell::{Cell, RefCell, RefMut};
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use arrow::record_batch::RecordBatch;
 use duckdb::types::FromSql;
 use duckdb::{Connection, Row};
 
+use super::arrow_scan::{ArrowScan, Chunks};
 use super::sql::{enclosed, literal};
 use super::states::States;
 use super::store::{HOLD_PLACES, Identity, Warehouse};
@@ -36,6 +38,15 @@ pub struct Transaction {
     /// The tables whose rows an earlier flow of a group may have changed.
     written: RefCell<HashSet<TableName>>,
     unrecorded: RefCell<HashMap<TableName, Unrecorded>>,
+    deferred: RefCell<Option<Deferred>>,
+}
+
+/// A temporary table that is made only once a statement names it.
+pub(super) struct Deferred {
+    pub table: String,
+    pub create: String,
+    /// What `create` reads: a column with no problems, and then the table's.
+    pub scan: ArrowScan,
 }
 
 impl Transaction {
@@ -64,6 +75,7 @@ impl Transaction {
             replaced: Cell::new(0),
             written: RefCell::default(),
             unrecorded: RefCell::default(),
+            deferred: RefCell::default(),
         })
     }
 
@@ -88,11 +100,18 @@ impl Transaction {
     /// Runs a statement that changes what is stored. The first one begins the transaction, so that
     /// a slow source holds no snapshot while it is read.
     pub(super) fn write(&self, sql: &str) -> Result<u64> {
+        self.states.note_write();
         self.begin().and_then(|()| self.execute(sql))
     }
 
     /// Stands to [`Self::write`] as [`Self::perform`] does to [`Self::execute`].
     pub(super) fn write_uncounted(&self, sql: &str) -> Result<()> {
+        self.states.note_write();
+        self.write_state(sql)
+    }
+
+    /// The same for a statement that changes `_mirrorpond.flows` alone.
+    pub(super) fn write_state(&self, sql: &str) -> Result<()> {
         self.begin().and_then(|()| self.perform(sql))
     }
 
@@ -166,17 +185,15 @@ impl Transaction {
         self.run(sql, || self.connection.query_row(sql, [], |row| row.get(0)))
     }
 
-    /// Whether `test`, an aggregate over `from`, is true. A statement that is planned only once gives no rows, so it
-    /// says no by an error, unless that would abort the transaction.
-    pub(super) fn holds(&self, test: &str, from: &str) -> Result<bool> {
-        const NO: &str = "__mp_does_not_hold";
-        if self.has_begun() {
-            return self.scalar(&format!("SELECT coalesce({test}, false) FROM {from}"));
-        }
-        let sql = format!("SELECT if({test}, NULL, error('{NO}')) FROM {from}");
-        self.run(&sql, || match self.connection.execute_batch(&sql) {
-            Err(error) if error.to_string().ends_with(&format!("Error: {NO}")) => Ok(false),
-            answer => answer.map(|()| true),
+    /// Whether each batch of a query's rows passes `test`. It stops at the first that doesn't.
+    pub(super) fn all_batches(&self, sql: &str, mut test: impl FnMut(RecordBatch) -> bool) -> Result<bool> {
+        self.run(sql, || {
+            for batch in self.connection.prepare(sql)?.stream_arrow([])? {
+                if !test(batch?) {
+                    return Ok(false);
+                }
+            }
+            Ok(true)
         })
     }
 
@@ -214,6 +231,19 @@ impl Transaction {
         Ok(name)
     }
 
+    pub(super) fn defer(&self, table: Deferred) -> Result<()> {
+        self.deferred.replace(Some(table)).map_or(Ok(()), |earlier| self.perform(&earlier.create))
+    }
+
+    /// The batches that stand for `table`, if no statement has needed it yet.
+    pub(super) fn deferred_rows(&self, table: &str) -> Option<Chunks> {
+        self.deferred
+            .borrow()
+            .as_ref()
+            .filter(|deferred| deferred.table == table)
+            .map(|deferred| deferred.scan.batches())
+    }
+
     /// From here on, each stored row keeps its `rowid`.
     pub(super) fn hold_places(&self) -> Result<()> {
         self.write(HOLD_PLACES).map(drop)
@@ -239,6 +269,8 @@ impl Transaction {
 
     pub(super) fn run<T>(&self, what: &str, work: impl FnOnce() -> duckdb::Result<T>) -> Result<T> {
         self.cancel.check()?;
+        let needed = self.deferred.borrow_mut().take_if(|deferred| what.contains(&deferred.table));
+        needed.map_or(Ok(()), |deferred| self.perform(&deferred.create))?;
         let started = std::time::Instant::now();
         let result = work();
         tracing::trace!("{:.3} s: {what}", started.elapsed().as_secs_f64());

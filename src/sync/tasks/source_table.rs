@@ -33,6 +33,10 @@ pub fn read<'a>(writer: &TableWriter<'a>, extractor: &mut Extractor<'a>, range: 
     if !writer.table.exists() {
         return extractor.rows(range, StagingTarget::NewTable(&writer.table));
     }
+    if matches!(range, ReadRange::Since(_)) {
+        // Most such reads prove to be stored already.
+        return extractor.rows(range, StagingTarget::OnDemand);
+    }
     let Layout { fields, discover_except, .. } = &extractor.layout;
     let is_typed = discover_except.is_none() && fields.iter().all(|field| field.fixed_type().is_some());
     let is_keyed = writer.state.is_some() && !writer.table.key.is_empty() && !writer.key_changed();

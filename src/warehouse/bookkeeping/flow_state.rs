@@ -63,10 +63,10 @@ impl FlowState {
         let saved = StateChange::Added(Box::new(Self { loaded_at, ..self.clone() }));
         // Most runs change nothing else, and this costs them a third as much.
         if tx.states.has_all_but_run(self) {
-            let (run, time) = (self.last_run, literal(&Value::Instant(loaded_at)));
-            tx.write_uncounted(&format!(
-                "UPDATE _mirrorpond.flows SET last_run = {run}, loaded_at = {time} WHERE {}",
-                self.row()
+            // The time has no cast, which would take a third of the planning.
+            let (run, flow) = (self.last_run, quote_text(&self.flow));
+            tx.write_state(&format!(
+                "UPDATE _mirrorpond.flows SET last_run = {run}, loaded_at = '{loaded_at:.6}' WHERE flow = {flow}"
             ))?;
             tx.states.note(self.removal());
             tx.states.note(saved);

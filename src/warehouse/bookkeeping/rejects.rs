@@ -1,5 +1,7 @@
 //! Rows that could not be carried, kept in `_mirrorpond.rejects` until they load or are gone.
 
+use std::collections::HashSet;
+
 use crate::config::Mask;
 use crate::model::{Result, Value, quote_text};
 use crate::warehouse::rows::{PROBLEM, Rows, is_spoiled};
@@ -15,6 +17,17 @@ pub(in crate::warehouse) fn listed(table: &FlowTable<'_>) -> String {
 
 pub fn count(table: &FlowTable<'_>) -> Result<u64> {
     table.tx.count(&listed(table))
+}
+
+/// Quicker than [`count`], since runs share one answer for all flows until something is written.
+pub(in crate::warehouse) fn are_none(table: &FlowTable<'_>) -> Result<bool> {
+    let tx = table.tx;
+    if tx.has_begun() {
+        return Ok(count(table)? == 0);
+    }
+    let as_sql = |row: &duckdb::Row<'_>| row.get(0).map(|flow: String| quote_text(&flow));
+    let read = || tx.select("SELECT DISTINCT flow FROM _mirrorpond.rejects", as_sql).map(HashSet::from_iter);
+    Ok(!tx.states.has_rejects(&table.flow, read)?)
 }
 
 /// Whether a rejected row has no readable key to ask for it by.

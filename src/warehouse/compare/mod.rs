@@ -3,10 +3,12 @@
 mod differences;
 mod digests;
 mod erasure;
+mod exact;
 mod keyed;
 mod keyless;
 mod keys;
 mod newest;
+mod up_to_date;
 mod whole;
 
 pub use differences::{differences, differing_columns, in_flux};

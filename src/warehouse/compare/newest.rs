@@ -2,8 +2,8 @@
 
 use super::digests::{digested, own_rows};
 use crate::model::{Column, Result, Value, quote_name};
-use crate::warehouse::sql::{Condition, cursor_of, in_order, joined, list, literal, names, same};
-use crate::warehouse::{FlowTable, Rows, rejects};
+use crate::warehouse::sql::{cursor_of, in_order, joined, list, literal, names, same};
+use crate::warehouse::{FlowTable, Rows};
 
 /// How one of the source's rows stands with the table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,12 +39,12 @@ impl<'t> ByCursor<'_, 't> {
     }
 
     /// The whole cursor of the rows `s` and `t`, and of a row with no name.
-    fn cursors(&self) -> [String; 3] {
+    pub(super) fn cursors(&self) -> [String; 3] {
         ["s.", "t.", ""].map(|prefix| cursor_of(prefix, &names(self.cursor)))
     }
 
     /// What compares with those.
-    fn as_cursor(&self, watermark: &Value) -> String {
+    pub(super) fn as_cursor(&self, watermark: &Value) -> String {
         let cell = |(value, column): (&Value, &Column)| match self.cursor {
             [_] => literal(value),
             _ => format!("TRY_CAST({} AS {})", literal(value), column.ty),
@@ -72,26 +72,6 @@ impl<'t> ByCursor<'_, 't> {
         let select =
             format!("SELECT {columns} FROM {stored} WHERE {cursor} IS NOT NULL{tests} ORDER BY {order} LIMIT {most}");
         Rows::keep(self.table.tx, self.columns, &select)
-    }
-
-    /// Whether the rows that `came` are exactly the stored ones from `start` on, the newest of them lies at the
-    /// `watermark`, and the flow has no rejects. It needs a key.
-    pub fn is_up_to_date(&self, came: &Rows<'_>, start: &Value, watermark: &Value) -> Result<bool> {
-        let table = self.table;
-        if table.tx.may_hold_large_values() || watermark.parts().len() != self.cursor.len() {
-            return Ok(false);
-        }
-        let recent = Condition::Since { column: self.cursor[0].name.clone(), from: start.clone() }.test()?;
-        let stored = format!("(FROM {} WHERE {recent} AND _deleted_why IS DISTINCT FROM 'absent')", table.stored());
-        let ([_, cursor, _], is_stored) = (self.cursors(), FlowTable::is_stored_as(&came.names()));
-        let test = format!(
-            "bool_and(__mp_logical IS NOT NULL AND t._flow IS NOT NULL AND {is_stored})
-                AND max({cursor}) = {} AND (SELECT count(*) FROM {}) = 0",
-            self.as_cursor(watermark),
-            rejects::listed(table),
-        );
-        let (came, on) = (table.flagging()?(&came.table), table.same_key("s", "t"));
-        table.tx.holds(&test, &format!("{came} s FULL JOIN {stored} t ON {on}"))
     }
 
     pub fn keys_of(&self, rows: &Rows<'_>) -> Result<Rows<'t>> {

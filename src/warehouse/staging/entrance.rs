@@ -10,7 +10,7 @@ use crate::os::failpoint;
 use crate::warehouse::arrow_scan::ArrowScan;
 use crate::warehouse::rows::{PROBLEM, Rows};
 use crate::warehouse::sql::{Condition, enclosed, is_lost_as, list, names};
-use crate::warehouse::transaction::VECTOR_ROWS;
+use crate::warehouse::transaction::{Deferred, VECTOR_ROWS};
 use crate::warehouse::{FlowTable, Transaction};
 
 /// DuckDB's row group. A commit adopts a whole one, and copies a smaller one.
@@ -20,6 +20,8 @@ const BYTES_A_WRITE: usize = 32 << 20;
 #[derive(Clone, Copy)]
 pub enum StagingTarget<'a> {
     Temporary,
+    /// A temporary table that may never be needed, and is made only if it is.
+    OnDemand,
     /// A temporary table of only the rows that pass the filter.
     Filtered(&'a UnchangedRowFilter),
     /// The future table of a flow, inside the run's transaction, which spares a first load
@@ -48,13 +50,18 @@ pub struct Staging<'t> {
     filter: Option<(UnchangedRowFilter, Target)>,
     waiting: Vec<RecordBatch>,
     waiting_bytes: usize,
+    is_on_demand: bool,
+}
+
+fn has_problems(batch: &RecordBatch) -> bool {
+    batch.column(0).null_count() < batch.num_rows()
 }
 
 impl Target {
     fn new(tx: &Transaction, target: StagingTarget<'_>) -> Self {
         let (table, schema, others) = match target {
-            StagingTarget::Temporary | StagingTarget::Filtered(_) => (tx.temporary_name(), None, String::new()),
             StagingTarget::NewTable(new) => (new.sql(), Some(new.view.schema.clone()), new.first_bookkeeping()),
+            _ => (tx.temporary_name(), None, String::new()),
         };
         Self { table, schema, others, exists: false }
     }
@@ -79,7 +86,8 @@ impl<'t> Staging<'t> {
         let (good, bad) = (Target::new(tx, target), Target::new(tx, StagingTarget::Temporary));
         let filter = if let StagingTarget::Filtered(filter) = target { Some(filter.clone()) } else { None };
         let filter = filter.map(|filter| (filter, Target::new(tx, target)));
-        Self { tx, columns, screen, good, bad, filter, waiting: Vec::new(), waiting_bytes: 0 }
+        let is_on_demand = matches!(target, StagingTarget::OnDemand);
+        Self { tx, columns, screen, good, bad, filter, waiting: Vec::new(), waiting_bytes: 0, is_on_demand }
     }
 
     fn screened(&self, arriving: String) -> String {
@@ -160,19 +168,43 @@ impl<'t> Staging<'t> {
         self.tx.select(&format!("SELECT __mp_row FROM {rows} WHERE __mp_erased ORDER BY 1"), |row| row.get(0))
     }
 
+    fn has_large_rows(&self, batch: &RecordBatch) -> bool {
+        batch_bytes(batch) as u64 * VECTOR_ROWS > self.tx.slice_bytes * batch.num_rows() as u64
+    }
+
+    /// Leaves the table unmade if it would hold just the waiting batches, as they are.
+    fn defer(&mut self) -> Result<()> {
+        let Some(first) = self.waiting.first().filter(|_| self.screen.is_none() && !self.good.exists) else {
+            return Ok(());
+        };
+        let is_plain = |batch: &RecordBatch| {
+            batch.schema_ref() == first.schema_ref() && !has_problems(batch) && !self.has_large_rows(batch)
+        };
+        if first.num_columns() != 1 + self.columns.len() || !self.waiting.iter().all(is_plain) {
+            return Ok(());
+        }
+        let (scan, table) = (ArrowScan::of(&std::mem::take(&mut self.waiting)), self.good.table.clone());
+        let create = format!(
+            "CREATE TEMP TABLE {table} AS SELECT {} FROM {} b",
+            self.cells(self.columns.len()),
+            scan.relation()
+        );
+        self.good.exists = true;
+        failpoint::reach("while-staging");
+        self.tx.defer(Deferred { table, create, scan })
+    }
+
     fn flush(&mut self) -> Result<()> {
         self.waiting_bytes = 0;
         for batches in std::mem::take(&mut self.waiting).chunk_by(|a, b| a.schema_ref() == b.schema_ref()) {
             let (scan, cells) = (ArrowScan::of(batches), self.cells(batches[0].num_columns() - 1));
             let mut from = format!("FROM {} b", scan.relation());
-            if batches.iter().any(|batch| batch.column(0).null_count() < batch.num_rows()) {
+            if batches.iter().any(has_problems) {
                 let bad = self.screened(format!("(SELECT b.c0 AS {PROBLEM}, {cells} {from} WHERE b.c0 IS NOT NULL)"));
                 self.bad.write(self.tx, "*", &format!("FROM {bad}"))?;
                 from += " WHERE b.c0 IS NULL";
             }
-            let is_large = batches
-                .iter()
-                .any(|batch| batch_bytes(batch) as u64 * VECTOR_ROWS > self.tx.slice_bytes * batch.num_rows() as u64);
+            let is_large = batches.iter().any(|batch| self.has_large_rows(batch));
             if is_large {
                 self.tx.expect_large_values();
             }
@@ -196,6 +228,9 @@ impl<'t> Staging<'t> {
 
     /// The good rows, the bad ones if there are any, and behind a filter what it kept of every good row.
     pub fn finish(mut self) -> Result<(Rows<'t>, Option<Rows<'t>>, Option<Seen<'t>>)> {
+        if self.is_on_demand {
+            self.defer()?;
+        }
         self.flush()?;
         if !self.good.exists {
             self.write_good(&format!("(SELECT {} WHERE false)", self.cells(0)), Some(0))?;

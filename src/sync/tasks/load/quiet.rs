@@ -12,6 +12,8 @@ use crate::warehouse::compare::ByCursor;
 
 /// A larger read is seldom quiet, and its rows cost more than its statements.
 const MOST_ROWS: u64 = 10_000;
+/// They are compared in memory.
+const MOST_BYTES: u64 = 16 << 20;
 
 /// The staged rows must have their stored types.
 pub fn is_quiet(
@@ -25,7 +27,8 @@ pub fn is_quiet(
     else {
         return Ok(false);
     };
-    let is_plain_read = (1..=MOST_ROWS).contains(&staged.read) && staged.bad.is_none() && !staged.has_gaps;
+    let is_small = (1..=MOST_ROWS).contains(&staged.read) && staged.bytes <= MOST_BYTES;
+    let is_plain_read = is_small && staged.bad.is_none() && !staged.has_gaps;
     let is_alike = !writer.table.key.is_empty() && !writer.key_changed() && state.columns == staged.column_names();
     let only_adds = matches!(plan.write, Write::Upsert | Write::Append) && extractor.predicate(&plan.range)?.is_none();
     let stored = ByCursor { table: &writer.table, cursor: &cursor, columns: &staged.rows.columns };
