@@ -68,6 +68,11 @@ impl TypeSpec {
         *self == Self::Number || self.fixed_type().is_some_and(ColumnType::is_number)
     }
 
+    /// Whether the source declares dates or timestamps.
+    pub fn has_days(&self) -> bool {
+        matches!(self, Self::FineTimestamp { .. }) || matches!(self, Self::Fixed(ty) if ty.has_days())
+    }
+
     /// As `types` names it, if it can.
     pub fn name(&self) -> Option<String> {
         self.format().map(TimeFormat::to_string).or_else(|| self.fixed_type().map(ColumnType::to_string))
@@ -132,6 +137,11 @@ impl ColumnType {
 
     pub fn is_timestamp(&self) -> bool {
         matches!(self, Self::Timestamp | Self::TimestampNs | Self::TimestampTz)
+    }
+
+    /// A date or a timestamp.
+    pub fn has_days(&self) -> bool {
+        self.is_timestamp() || *self == Self::Date
     }
 
     pub fn is_number(&self) -> bool {

@@ -40,20 +40,36 @@ impl DecimalSize {
     }
 }
 
+/// The type that holds all the exact numbers so far.
+#[derive(Default)]
+struct NumberType {
+    size: Option<DecimalSize>,
+    /// No DECIMAL holds them all.
+    is_too_wide: bool,
+}
+
+impl NumberType {
+    fn note(&mut self, number: Option<Written<'_>>) {
+        self.size = number.and_then(|number| self.size.unwrap_or_default().with(number));
+        self.is_too_wide |= self.size.is_none();
+    }
+
+    fn final_type(&self) -> Option<ColumnType> {
+        if self.is_too_wide { Some(ColumnType::Text) } else { self.size.map(DecimalSize::decimal) }
+    }
+}
+
 #[derive(Default)]
 pub struct NumberColumn {
     values: StringBuilder,
-    size: Option<DecimalSize>,
-    /// No DECIMAL holds all the values.
-    is_too_wide: bool,
+    ty: NumberType,
 }
 
 impl Builder for NumberColumn {
     fn push(&mut self, cell: Cell<'_>) -> Result<(), Reason> {
         let text = cell::text(cell)?;
         let number = Written::parse(&text)?;
-        self.size = self.size.unwrap_or_default().with(number);
-        self.is_too_wide |= self.size.is_none();
+        self.ty.note(Some(number));
         self.values.append_value(number.plain());
         Ok(())
     }
@@ -67,7 +83,7 @@ impl Builder for NumberColumn {
     }
 
     fn final_type(&self) -> Option<ColumnType> {
-        if self.is_too_wide { Some(ColumnType::Text) } else { self.size.map(DecimalSize::decimal) }
+        self.ty.final_type()
     }
 }
 
@@ -112,10 +128,9 @@ impl Builder for FineTimestampColumn {
 
 /// The type that holds these values of a converted column of [`crate::model::TypeSpec::Number`].
 pub fn type_of_numbers(texts: &StringArray) -> Option<ColumnType> {
-    let mut numbers = texts.iter().flatten().peekable();
-    numbers.peek()?;
-    let size = numbers.try_fold(DecimalSize::default(), |size, text| size.with(Written::parse(text).ok()?));
-    Some(size.map_or(ColumnType::Text, DecimalSize::decimal))
+    let mut ty = NumberType::default();
+    texts.iter().flatten().for_each(|text| ty.note(Written::parse(text).ok()));
+    ty.final_type()
 }
 
 /// Sets of types, as bits. Each value names the types that hold it, and the first that holds all wins.

@@ -119,19 +119,22 @@ impl Catalog {
 
     /// At most `most` of a column's values, as text that is empty for NULL.
     pub fn distinct(&mut self, table: &str, column: &str, most: usize) -> Result<Vec<String>> {
-        let rows = self.0.rows(&Relation::Table { name: table.to_owned(), filter: None }, &Variables::new())?;
-        let Connection { session, dialect } = self.0.connection()?;
-        let sql = rows.select(&format!("DISTINCT {}", rows.reference(&**dialect, column)), &[]);
-        Ok(session.ask_at_most(&sql, most)?.rows.iter().map(|row| row.text(0).to_owned()).collect())
+        let sql = self.select(table, column, |column| format!("DISTINCT {column}"))?;
+        let answer = self.0.connection()?.session.ask_at_most(&sql, most)?;
+        Ok(answer.rows.iter().map(|row| row.text(0).to_owned()).collect())
     }
 
     /// A column's lowest and highest value as text, or none if the source will not tell.
     pub fn extremes(&mut self, table: &str, column: &str) -> Result<Vec<String>> {
-        let rows = self.0.rows(&Relation::Table { name: table.to_owned(), filter: None }, &Variables::new())?;
-        let Connection { session, dialect } = self.0.connection()?;
-        let column = rows.reference(&**dialect, column);
-        let answer = session.attempt(&rows.select(&format!("MIN({column}), MAX({column})"), &[]))?;
+        let sql = self.select(table, column, |column| format!("MIN({column}), MAX({column})"))?;
+        let answer = self.0.connection()?.session.attempt(&sql)?;
         Ok(answer.iter().flat_map(|row| [0, 1].map(|place| row.text(place).to_owned())).collect())
+    }
+
+    /// A query of the whole table, for the `list` that is made of the column's reference.
+    fn select(&mut self, table: &str, column: &str, list: impl FnOnce(&str) -> String) -> Result<String> {
+        let rows = self.0.rows(&Relation::Table { name: table.to_owned(), filter: None }, &Variables::new())?;
+        Ok(rows.select(&list(&rows.reference(self.0.dialect(), column)), &[]))
     }
 
     /// The same connection, for describing flows.
@@ -145,7 +148,9 @@ impl SqlReader {
         let rows = self.rows(relation, variables)?;
         let Connection { session, dialect } = self.connection()?;
         let key: Vec<String> = key.iter().map(|name| rows.reference(&**dialect, name)).collect();
-        let sql = format!("{} GROUP BY {} HAVING COUNT(*) > 1", rows.select("1", &[]), key.join(", "));
+        // Some drivers fetch a whole result before they give its first row.
+        let limit = if dialect.profile().takes_limit { " LIMIT 1" } else { "" };
+        let sql = format!("{} GROUP BY {} HAVING COUNT(*) > 1{limit}", rows.select("1", &[]), key.join(", "));
         Ok(!session.ask_at_most(&sql, 1)?.rows.is_empty())
     }
 }

@@ -62,7 +62,7 @@ pub fn keeps_order(dialect: &dyn Dialect, wanted: &Wanted) -> bool {
     if let Some(formatted) = formatted(dialect, wanted) {
         return formatted.sorts();
     }
-    let is_time = matches!(&wanted.shape, TypeSpec::Fixed(ty) if ty.is_timestamp() || *ty == ColumnType::Date);
+    let is_time = matches!(&wanted.shape, TypeSpec::Fixed(ty) if ty.has_days());
     (wanted.shape == wanted.column.shape || wanted.shape.is_number() && wanted.column.shape.is_number())
         && !(is_time && dialect.profile().keeps_time_as_text)
 }
@@ -80,7 +80,7 @@ fn as_stored(dialect: &dyn Dialect, wanted: &Wanted, value: &Value) -> Option<Va
         TypeSpec::FineTimestamp { .. } => {
             return value.to_string().trim_end_matches('Z').parse().ok().map(Value::Timestamp);
         }
-        TypeSpec::Fixed(ty) if (ty.is_timestamp() || *ty == ColumnType::Date) && !(is_own && is_time) => {
+        TypeSpec::Fixed(ty) if ty.has_days() && !(is_own && is_time) => {
             return converted(wanted, value);
         }
         stored if stored.is_number() && matches!(value, Value::Number(_)) => true,

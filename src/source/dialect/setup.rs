@@ -22,7 +22,7 @@ pub struct Profile {
     pub foreign_options: Option<DriverOptions>,
     /// The same, if it differs when the source names an `encoding`.
     pub legacy_options: Option<DriverOptions>,
-    /// A subquery may end in `LIMIT`.
+    /// A query or a subquery may end in `LIMIT`.
     pub takes_limit: bool,
     /// A subquery's columns that have no alias must be named after it.
     pub lists_subquery_columns: bool,

@@ -5,65 +5,22 @@ use std::collections::{BTreeMap, HashMap};
 use arrow::array::{Array, AsArray};
 use arrow::datatypes::Int64Type;
 use arrow::record_batch::RecordBatch;
-use serde_json::value::RawValue;
 
 use super::binlog::RowNumbers;
+use super::columns::{Columns, Member, Register, SeenColumn, Slot};
 use super::decimals::Decimals;
 use super::encoding::{Encoding, Producer};
-use super::event::{Event, Fault, Image, Kind};
+use super::event::{Event, Fault, Kind};
 use super::files::Line;
+use super::header::{BEHIND, CARRIED, FILE, HEADER, LINE, OP, ORDER, POSITION, UNSURE};
 use super::placeholder::is_placeholder;
 use super::spelling::{Spelled, spelled};
-use crate::model::{Column, ColumnType, Error, Result, TypeSpec};
-use crate::source::convert::{Cell, Converter, admit_column, advice_to_keep};
-use crate::source::{Problem, SourceColumn, Spelling, Wanted};
-
-const HEADER: [(&str, ColumnType); 8] = [
-    ("__mp_order", ColumnType::BIGINT),
-    ("__mp_op", ColumnType::Text),
-    ("__mp_position", ColumnType::Text),
-    ("__mp_carried", ColumnType::Text),
-    ("__mp_file", ColumnType::BIGINT),
-    ("__mp_line", ColumnType::BIGINT),
-    ("__mp_behind", ColumnType::BIGINT),
-    ("__mp_unsure", ColumnType::Boolean),
-];
-const ORDER: usize = 0;
-const OP: usize = 1;
-const POSITION: usize = 2;
-const CARRIED: usize = 3;
-const FILE: usize = 4;
-const LINE: usize = 5;
-const BEHIND: usize = 6;
-const UNSURE: usize = 7;
-
-/// The columns between a batch's problems and its slots, as the warehouse's events have them.
-pub fn header() -> Vec<Column> {
-    HEADER.into_iter().map(|(name, ty)| Column { name: name.to_owned(), ty }).collect()
-}
+use crate::model::{ColumnType, Error, Result, TypeSpec};
+use crate::source::Problem;
+use crate::source::convert::{Cell, Converter, advice_to_keep};
 
 /// Takes a batch, and the slots that it has. It gives the batch back with its problems as they may be told.
 pub type Sink<'s> = &'s mut dyn FnMut(RecordBatch, &[Slot]) -> Result<RecordBatch>;
-
-/// What to take from the events.
-pub struct Columns<'a> {
-    pub wanted: &'a [Wanted],
-    /// One for each wanted column, if there is a source table.
-    pub spellings: &'a [Spelling],
-    pub key: &'a [Wanted],
-    /// Also carry the columns that turn up, except the ones named here.
-    pub discover_except: Option<&'a [String]>,
-    /// Hand on a bad line as a row with a problem, rather than fail.
-    pub keeps_bad_lines: bool,
-}
-
-/// Holds a column's values of one shape. A column has several if its schema changed on the way.
-pub struct Slot {
-    pub column: usize,
-    /// The column's, as the feed spells it.
-    pub name: String,
-    pub shape: TypeSpec,
-}
 
 pub struct Delivery {
     /// The columns that were met, each with its place among the wanted ones if it has one.
@@ -80,30 +37,11 @@ pub struct Delivery {
     pub warnings: Vec<String>,
 }
 
-struct SeenColumn {
-    name: String,
-    wanted: Option<usize>,
-    shape: TypeSpec,
-    spelling: Option<Spelling>,
-    key: Option<usize>,
-    slots: Vec<usize>,
-}
-
-/// A member of an image that goes to a column.
-#[derive(Clone, Copy)]
-struct Member<'a> {
-    column: usize,
-    name: &'a str,
-    value: &'a RawValue,
-}
-
 pub struct Batches<'a> {
     columns: &'a Columns<'a>,
     sink: Sink<'a>,
     converter: Converter,
-    seen: Vec<SeenColumn>,
-    by_name: HashMap<String, Option<usize>>,
-    slots: Vec<Slot>,
+    register: Register<'a>,
     /// The names of the files read, by their place.
     files: HashMap<usize, String>,
     carried: Vec<u8>,
@@ -123,9 +61,7 @@ impl<'a> Batches<'a> {
             columns,
             sink,
             converter: Converter::default(),
-            seen: Vec::new(),
-            by_name: HashMap::new(),
-            slots: Vec::new(),
+            register: Register::new(columns),
             files: HashMap::new(),
             carried: Vec::new(),
             last_position: String::new(),
@@ -142,70 +78,11 @@ impl<'a> Batches<'a> {
         }
         // A table, or a list of columns, also gives their order.
         for wanted in columns.wanted.iter().filter(|_| columns.discover_except.is_none()) {
-            if let Some(column) = batches.column(&wanted.column.name) {
-                batches.slot(column, &wanted.shape)?;
+            if let Some(column) = batches.register.column(&wanted.column.name) {
+                batches.register.slot(&mut batches.converter, column, &wanted.shape)?;
             }
         }
         Ok(batches)
-    }
-
-    fn column(&mut self, name: &str) -> Option<usize> {
-        if let Some(column) = self.by_name.get(name) {
-            return *column;
-        }
-        let Columns { wanted, spellings, key, discover_except, .. } = self.columns;
-        let alike = |other: &String| other.to_lowercase() == name.to_lowercase();
-        let exact = wanted.iter().position(|wanted| wanted.column.name == name);
-        let place = exact.or_else(|| wanted.iter().position(|wanted| alike(&wanted.column.name)));
-        let is_taken = place.is_some() || discover_except.is_some_and(|names| !names.iter().any(alike));
-        let column = is_taken.then(|| {
-            let same = |seen: &SeenColumn| seen.wanted == place && (place.is_some() || alike(&seen.name));
-            self.seen.iter().position(same).unwrap_or_else(|| {
-                let own: Option<&SourceColumn> = place.map(|place| &wanted[place].column);
-                self.seen.push(SeenColumn {
-                    name: name.to_owned(),
-                    wanted: place,
-                    shape: place.map_or(TypeSpec::Any, |place| wanted[place].shape.clone()),
-                    spelling: place.and_then(|place| spellings.get(place)).copied(),
-                    key: key.iter().position(|key| Some(&key.column) == own),
-                    slots: Vec::new(),
-                });
-                self.seen.len() - 1
-            })
-        });
-        self.by_name.insert(name.to_owned(), column);
-        column
-    }
-
-    fn slot(&mut self, column: usize, shape: &TypeSpec) -> Result<usize> {
-        let seen = &mut self.seen[column];
-        if let Some(slot) = seen.slots.iter().find(|slot| self.slots[**slot].shape == *shape) {
-            return Ok(HEADER.len() + slot);
-        }
-        seen.slots.push(self.slots.len());
-        self.slots.push(Slot { column, name: seen.name.clone(), shape: shape.clone() });
-        self.converter.add_column(&seen.name, shape)
-    }
-
-    fn members<'i>(&mut self, image: Option<&'i Image<'i>>) -> Result<Vec<Member<'i>>> {
-        let mut members = Vec::new();
-        for (name, value) in image.into_iter().flatten() {
-            let known = self.seen.len();
-            members.extend(self.column(&name.0).map(|column| Member { column, name: &name.0, value }));
-            if self.seen.get(known).is_some_and(|new| new.wanted.is_none()) {
-                admit_column(&name.0, known)?;
-            }
-        }
-        Ok(members)
-    }
-
-    /// The key's members, from the first of `images` that has each.
-    fn key<'i>(&self, images: &[&[Member<'i>]]) -> Option<Vec<Member<'i>>> {
-        let members = || images.iter().copied().flatten();
-        let part = |part| members().find(|member| self.seen[member.column].key == Some(part)).copied();
-        let key: Vec<Member<'i>> = (0..self.columns.key.len()).map(part).collect::<Option<_>>()?;
-        // A log that keeps only the primary key gives NULL for the other columns of the old row.
-        key.iter().any(|member| member.value.get() != "null").then_some(key)
     }
 
     pub fn push(&mut self, line: &Line<'_>, event: Result<Event<'_>, Fault>) -> Result<()> {
@@ -229,8 +106,9 @@ impl<'a> Batches<'a> {
 
     fn push_event(&mut self, line: &Line<'_>, event: &Event<'_>) -> Result<Option<Fault>> {
         const KEYLESS: Fault = "has no value for the flow's key";
-        let (mut after, before) = (self.members(event.after.as_ref())?, self.members(event.before.as_ref())?);
-        let old_key = self.key(&[&before, &after]);
+        let (mut after, before) =
+            (self.register.members(event.after.as_ref())?, self.register.members(event.before.as_ref())?);
+        let old_key = self.register.key(&[&before, &after]);
         let key_text = || old_key.iter().flatten().map(|member| member.value.get()).collect::<Vec<_>>().join(",");
         let lowered = self.row_numbers.left_out(event, key_text);
         if lowered.is_some() && self.warnings.is_empty() {
@@ -247,7 +125,7 @@ impl<'a> Batches<'a> {
             },
             _ if event.after.is_none() => return Ok(Some("has no row in `after`")),
             kind => {
-                let Some(key) = self.key(&[&after, &before]) else { return Ok(Some(KEYLESS)) };
+                let Some(key) = self.register.key(&[&after, &before]) else { return Ok(Some(KEYLESS)) };
                 let moved = |old: &Vec<Member<'_>>| old.iter().zip(&key).any(|(a, b)| a.value.get() != b.value.get());
                 let old_key = old_key.filter(|old| kind == Kind::Update && moved(old));
                 let count = after.len();
@@ -284,7 +162,7 @@ impl<'a> Batches<'a> {
         self.in_order &= position >= self.last_position.as_str();
         position.clone_into(&mut self.last_position);
         self.carried.clear();
-        self.carried.resize(self.seen.len(), b'0');
+        self.carried.resize(self.register.seen.len(), b'0');
         let mut is_sure = true;
         for member in members {
             is_sure &= self.push_member(member, &event.producer)?;
@@ -305,10 +183,10 @@ impl<'a> Batches<'a> {
 
     /// Gives `false` if the source table may hold the value in another spelling.
     fn push_member(&mut self, member: &Member<'_>, producer: &Producer<'_>) -> Result<bool> {
-        let (wanted, json) = (self.seen[member.column].shape.clone(), member.value.get());
+        let (wanted, json) = (self.register.seen[member.column].shape.clone(), member.value.get());
         let (shape, mut encoding) = producer.reading(member.name, &wanted);
-        let slot = self.slot(member.column, shape)?;
-        let SeenColumn { name, spelling, .. } = &self.seen[member.column];
+        let slot = self.register.slot(&mut self.converter, member.column, shape)?;
+        let SeenColumn { name, spelling, .. } = &self.register.seen[member.column];
         if spelling.is_none() && !matches!(encoding, Encoding::MaybeDecimal { .. }) {
             encoding.push(&mut self.converter, slot, member.value);
             return Ok(true);
@@ -339,13 +217,22 @@ impl<'a> Batches<'a> {
         self.converter.push(ORDER, Cell::Integer(self.rows));
         self.converter.push(FILE, Cell::Integer(line.file as i64));
         self.converter.push(LINE, Cell::Integer(line.number.cast_signed()));
-        let Self { converter, columns, files, sink, slots, .. } = self;
-        converter.end_row(&mut |batch| admit(&sink(batch, slots)?, columns, files))
+        let Self { converter, columns, files, sink, register, .. } = self;
+        converter.end_row(&mut |batch| admit(&sink(batch, &register.slots)?, columns, files))
     }
 
     /// Also gives what is known of the columns' decimals.
     pub fn finish(self) -> Result<(Delivery, BTreeMap<String, bool>)> {
-        let Self { converter, columns, files, sink, slots, seen, decimals, mut warnings, .. } = self;
+        let Self {
+            converter,
+            columns,
+            files,
+            sink,
+            register: Register { slots, seen, .. },
+            decimals,
+            mut warnings,
+            ..
+        } = self;
         // A source table settles a guess.
         warnings.extend(decimals.warnings().filter(|_| columns.spellings.is_empty()));
         let summary = converter.finish(&mut |batch| admit(&sink(batch, &slots)?, columns, &files))?;

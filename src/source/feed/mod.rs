@@ -2,20 +2,24 @@
 
 mod batches;
 mod binlog;
+mod columns;
 mod debezium;
 mod decimals;
 mod encoding;
 mod event;
 mod files;
 mod goldengate;
+mod header;
 mod placeholder;
 mod places;
 mod spelling;
 mod tables;
 mod timeline;
 
-pub use batches::{Columns, Delivery, Sink, Slot, header};
+pub use batches::{Delivery, Sink};
+pub use columns::{Columns, Slot};
 pub use files::{Bookmark, Files, Memory, Passage, matching};
+pub use header::header;
 
 use crate::config::FeedFormat;
 use crate::model::Result;

@@ -18,10 +18,9 @@ fn formatted(layout: &Layout) -> impl Iterator<Item = (&'static str, &Field, &Ti
 pub fn spare_true_times(layout: &mut Layout) {
     let Layout { fields, key, cursor, tiebreakers, window, .. } = layout;
     for Field { wanted, .. } in fields.iter_mut().chain(key).chain(cursor).chain(tiebreakers).chain(window) {
-        let is_time = |ty: &ColumnType| ty.is_timestamp() || matches!(ty, ColumnType::Date | ColumnType::Time);
+        let own = &wanted.column.shape;
         if let TypeSpec::Formatted(format) = &wanted.shape
-            && (wanted.column.shape.fixed_type().is_some_and(is_time)
-                || matches!(wanted.column.shape, TypeSpec::FineTimestamp { .. }))
+            && (own.has_days() || *own == TypeSpec::Fixed(ColumnType::Time))
         {
             wanted.shape = TypeSpec::Fixed(format.ty.clone());
         }

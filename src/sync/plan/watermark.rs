@@ -64,6 +64,13 @@ pub fn check_tiebreaker(name: &str, ty: &ColumnType) -> Result<()> {
     if *ty == ColumnType::Time { Ok(()) } else { check_cursor(name, ty) }
 }
 
+/// For a cursor of text that holds `text`, which would sort otherwise than its time.
+pub fn misordered(name: &str, text: &str, is_tiebreaker: bool) -> Error {
+    let format = if is_tiebreaker { "TIME %H:%M" } else { "DATE %d/%m/%Y" };
+    Error::failed(format!("the cursor {name} holds text such as {text:?}, which does not sort in the order of time"))
+        .hint(format!("give its format or a number type under `types`, as in \"{format}\", or use load: full"))
+}
+
 /// The value of the cursor's first column from which the next read looks back. The rows that share it are all read
 /// again, which takes in late commits. Just after midnight, those may still bear the day before.
 pub fn anchor(watermark: &Value, lookback: Option<Lookback>) -> Value {

@@ -39,7 +39,7 @@ impl Rows<'_> {
     pub fn highest(&self, column: &Column, ceilings: &[Value]) -> Result<Option<Value>> {
         let name = quote_name(&column.name);
         let mut tests = vec!["true".to_owned()];
-        if column.ty.is_timestamp() || column.ty == ColumnType::Date {
+        if column.ty.has_days() {
             // Binding `year` takes longer than a small run's other work.
             tests.push(format!("isfinite({name}) AND {name} >= '1753-01-01'"));
         } else if matches!(column.ty, ColumnType::Float | ColumnType::Double) {

@@ -25,7 +25,7 @@ pub fn literal(value: &Value) -> String {
 fn extreme(ty: &ColumnType, sign: &str, text: &str) -> String {
     match ty {
         ty if ty.is_number() => format!("'{sign}infinity'::DOUBLE"),
-        ty if ty.is_timestamp() || *ty == ColumnType::Date => format!("'{sign}infinity'::{ty}"),
+        ty if ty.has_days() => format!("'{sign}infinity'::{ty}"),
         ColumnType::Blob => format!("encode({text})"),
         _ => text.to_owned(),
     }

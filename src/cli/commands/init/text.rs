@@ -57,7 +57,7 @@ pub fn body(source: &str, survey: &Survey) -> String {
 
 fn flow(source: &str, Proposal { name, table, suggestion: flow, flag, .. }: &Proposal) -> String {
     let key = list(&flow.key);
-    let columns = match &flow.columns[..] {
+    let columns = match &flow.columns()[..] {
         [] => String::new(),
         columns => format!("columns: [{}]  # all that this login may read\n    ", list(columns)),
     };

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::names::names_a_deletion;
 use crate::config::Relation;
-use crate::model::{ColumnType, TypeSpec, Variables, quote_name};
+use crate::model::{ColumnType, Variables, quote_name};
 use crate::source::SourceColumn;
 use crate::source::database::catalog::Catalog;
 
@@ -47,9 +47,7 @@ fn condition(catalog: &mut Catalog, table: &str, column: &SourceColumn, name: &s
     if is_text && column.name.eq_ignore_ascii_case("d_e_l_e_t_") {
         return Some(format!("{name} = '*'"));
     }
-    if ty.is_some_and(|ty| ty.is_timestamp() || *ty == ColumnType::Date)
-        || matches!(column.shape, TypeSpec::FineTimestamp { .. })
-    {
+    if column.shape.has_days() {
         if catalog.extremes(table, &column.name).ok()?.iter().any(|time| stands_for_never(time)) {
             return Some(format!("{name} BETWEEN '{}-01-01' AND '{}-01-01'", REAL_YEARS.start, REAL_YEARS.end));
         }

@@ -19,8 +19,8 @@ const LARGE_TABLE: u64 = 20_000;
 
 pub struct Suggestion {
     pub readable: Vec<SourceColumn>,
-    /// The names of those, or none where the login may read all.
-    pub columns: Vec<String>,
+    /// The table has other columns too, which the login may not read.
+    has_forbidden: bool,
     /// Other tables inherit from it, so no key is sure to be unique.
     pub has_children: bool,
     pub key: Vec<String>,
@@ -30,9 +30,15 @@ pub struct Suggestion {
 }
 
 impl Suggestion {
+    /// What the flow must list under `columns`: none where the login may read all.
+    pub fn columns(&self) -> Vec<String> {
+        self.readable.iter().filter(|_| self.has_forbidden).map(|column| column.name.clone()).collect()
+    }
+
     /// In the config's own shape.
     pub fn flow_keys(&self) -> Map<String, Json> {
-        let lists = [("columns", &self.columns), ("key", &self.key)].into_iter().filter(|(_, names)| !names.is_empty());
+        let lists =
+            [("columns", self.columns()), ("key", self.key.clone())].into_iter().filter(|(_, names)| !names.is_empty());
         let load = self.cursor.iter().flat_map(|cursor| [("load", json!("incremental")), ("cursor", json!(cursor))]);
         let load = load.chain(self.diffs.then(|| ("load", json!("diff"))));
         lists.map(|(key, names)| (key, json!(names))).chain(load).map(|(key, value)| (key.to_owned(), value)).collect()
@@ -50,22 +56,21 @@ pub fn suggest(catalog: &mut Catalog, table: &str) -> Result<Suggestion> {
             "the login may not read it"
         }));
     }
-    let readable: Vec<String> = columns.iter().map(|column| column.name.clone()).collect();
     let keys = catalog.keys(table)?;
     let has_children = keys.has_children;
-    let key = if has_children { Vec::new() } else { key(catalog, keys, &relation, &readable) };
+    let key = if has_children { Vec::new() } else { key(catalog, keys, &relation, &columns) };
     // Without a key, an incremental load would keep an edited row twice.
     let mut candidates: Vec<_> =
         columns.iter().filter(|column| !key.is_empty() && names_a_modification(&column.name)).collect();
     candidates.sort_by_key(|column| column.shape == TypeSpec::Fixed(ColumnType::Date));
     let cursor = candidates.into_iter().find(|column| holds_times(catalog, &relation, column));
     let cursor = cursor.map(|column| column.name.clone());
+    // Counting may scan the table, so it comes last.
     let diffs = cursor.is_none()
         && !key.is_empty()
-        && catalog.has_rows(table, LARGE_TABLE)?
-        && can_hash(catalog, &relation, &columns, &key)?;
-    let names = if forbidden.is_empty() { Vec::new() } else { readable };
-    Ok(Suggestion { readable: columns, columns: names, has_children, key, cursor, diffs })
+        && can_hash(catalog, &relation, &columns, &key)?
+        && catalog.has_rows(table, LARGE_TABLE)?;
+    Ok(Suggestion { readable: columns, has_forbidden: !forbidden.is_empty(), has_children, key, cursor, diffs })
 }
 
 fn can_hash(catalog: &mut Catalog, relation: &Relation, columns: &[SourceColumn], key: &[String]) -> Result<bool> {
@@ -79,9 +84,9 @@ fn can_hash(catalog: &mut Catalog, relation: &Relation, columns: &[SourceColumn]
 }
 
 /// The primary key, or else the shortest unique one without NULLs, which would all be one key here.
-fn key(catalog: &mut Catalog, mut keys: Keys, relation: &Relation, readable: &[String]) -> Vec<String> {
+fn key(catalog: &mut Catalog, mut keys: Keys, relation: &Relation, readable: &[SourceColumn]) -> Vec<String> {
     let is_readable =
-        |key: &Vec<String>| key.iter().all(|name| readable.iter().any(|column| column.eq_ignore_ascii_case(name)));
+        |key: &Vec<String>| key.iter().all(|name| readable.iter().any(|column| column.name.eq_ignore_ascii_case(name)));
     if !keys.primary.is_empty() && is_readable(&keys.primary) {
         return keys.primary;
     }
@@ -100,8 +105,6 @@ fn holds_times(catalog: &mut Catalog, relation: &Relation, column: &SourceColumn
             let is_day = |day: &str| jiff::civil::Date::strptime("%Y-%m-%d", day).is_ok();
             matches!(highest, Ok(Some(Value::Text(text))) if text.get(..10).is_some_and(is_day))
         }
-        TypeSpec::Fixed(ty) => ty.is_timestamp() || *ty == ColumnType::Date,
-        TypeSpec::FineTimestamp { .. } => true,
-        TypeSpec::Number | TypeSpec::Formatted(_) => false,
+        shape => shape.has_days(),
     }
 }

@@ -126,7 +126,7 @@ impl Literals for Sqlite {
         let as_text = if matches!(value, Value::Text(_)) { format!(" OR {plain}") } else { String::new() };
         // Numbers sort before the slash. One that is no time comes, so that it is refused and not just missed.
         let numbers = match &column.shape {
-            TypeSpec::Fixed(ty) if ty.is_timestamp() || *ty == ColumnType::Date => numbers_within(c, edge, wall),
+            TypeSpec::Fixed(ty) if ty.has_days() => numbers_within(c, edge, wall),
             _ => String::new(),
         };
         let texts = format!("{coarse} AND (coalesce(julianday({c}) {fine}, 1){as_text})");

@@ -85,13 +85,7 @@ impl Loading<'_> {
         for (at, Column { name, .. }) in cursor.iter().enumerate().filter(|(_, column)| column.ty == ColumnType::Text) {
             let time = if at > 0 { rows.unpadded_time(name)? } else { None };
             if let Some(text) = time.or(rows.misordered_text(name, at == 0)?) {
-                let format = if at > 0 { "TIME %H:%M" } else { "DATE %d/%m/%Y" };
-                return Err(Error::failed(format!(
-                    "the cursor {name} holds text such as {text:?}, which does not sort in the order of time"
-                ))
-                .hint(format!(
-                    "give its format or a number type under `types`, as in \"{format}\", or use load: full"
-                )));
+                return Err(watermark::misordered(name, &text, at > 0));
             }
         }
         let old = old_watermark.filter(|_| self.plan.range != ReadRange::Everything);

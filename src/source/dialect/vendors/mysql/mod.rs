@@ -109,7 +109,7 @@ impl Literals for Mysql {
     }
 
     fn is_null(&self, column: &SourceColumn, reference: &str) -> String {
-        let has_zero = matches!(&column.shape, TypeSpec::Fixed(ty) if ty.is_timestamp() || *ty == ColumnType::Date);
+        let has_zero = matches!(&column.shape, TypeSpec::Fixed(ty) if ty.has_days());
         if has_zero { format!("({reference} IS NULL OR {reference} = 0)") } else { format!("{reference} IS NULL") }
     }
 
