@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::transaction::Transaction;
-use crate::model::{Result, TableName};
+use crate::model::{Column, Result, TableName};
 
 /// How DuckDB refuses an appender for what is missing, and for a view.
 const NO_TABLE: [&str; 2] = ["could not be found", " is not an table"];
@@ -32,9 +32,16 @@ impl Transaction {
         Ok(tables)
     }
 
-    /// The view is tried, unless an error would abort a transaction.
-    pub(super) fn surely_has(&self, view: &TableName) -> bool {
-        !self.has_begun() && self.connection.prepare(&format!("FROM {}", view.sql())).is_ok()
+    /// The columns of the table behind `view`, and whether the view surely works. The same statement tries that,
+    /// unless an error would abort a transaction.
+    pub(super) fn columns_behind(&self, view: &TableName) -> Result<(Vec<Column>, bool)> {
+        let table = view.all().sql();
+        if !self.has_begun()
+            && let Ok(columns) = self.columns_given_by(&format!("SELECT t.* FROM {table} t, {} v", view.sql()))
+        {
+            return Ok((columns, true));
+        }
+        Ok((self.columns_of(&table)?, false))
     }
 
     /// The rows of the table behind `view`, soft-deleted ones and every flow's.

@@ -49,7 +49,10 @@ fn foreign(table: &TableName) -> Error {
 
 /// All but the bookkeeping.
 fn stored_columns(tx: &Transaction, view: &TableName) -> Result<Vec<Column>> {
-    let all = tx.columns_of(&view.all().sql())?;
+    without_bookkeeping(tx.columns_of(&view.all().sql())?, view)
+}
+
+fn without_bookkeeping(all: Vec<Column>, view: &TableName) -> Result<Vec<Column>> {
     if !BOOKKEEPING[..REQUIRED].iter().all(|name| all.iter().any(|one| one.name.eq_ignore_ascii_case(name))) {
         return Err(foreign(&view.all()));
     }
@@ -68,18 +71,19 @@ impl<'t> FlowTable<'t> {
             return Err(Error::failed(format!("{view} is the history of {of}")).hint("give the flow another `into`"));
         }
         let exists = tables.contains(&view.all());
+        let (all, has_view) = if exists { tx.columns_behind(view)? } else { Default::default() };
         Ok(Self {
             tx,
             view: view.clone(),
             flow: quote_text(flow),
             run,
             key: Vec::new(),
-            columns: if exists { stored_columns(tx, view)? } else { Vec::new() },
+            columns: if exists { without_bookkeeping(all, view)? } else { all },
             constants: Vec::new(),
             stamp: None,
             deleted_when: Condition::Nothing,
             history: tables.contains(&versions_of(view)).then(|| History::open(tx, view)).transpose()?,
-            view_is_stale: !exists || !tx.surely_has(view),
+            view_is_stale: !has_view,
         })
     }
 

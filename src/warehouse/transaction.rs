@@ -188,7 +188,8 @@ impl Transaction {
     /// Whether each batch of a query's rows passes `test`. It stops at the first that doesn't.
     pub(super) fn all_batches(&self, sql: &str, mut test: impl FnMut(RecordBatch) -> bool) -> Result<bool> {
         self.run(sql, || {
-            for batch in self.connection.prepare(sql)?.stream_arrow([])? {
+            // As a parameter the query is planned once, and not also when it is prepared.
+            for batch in self.connection.prepare("FROM query(?)")?.stream_arrow([sql])? {
                 if !test(batch?) {
                     return Ok(false);
                 }
@@ -283,7 +284,11 @@ impl Transaction {
     }
 
     pub(super) fn columns_of(&self, relation: &str) -> Result<Vec<Column>> {
-        self.select(&format!("DESCRIBE SELECT * FROM {relation}"), |row| {
+        self.columns_given_by(&format!("SELECT * FROM {relation}"))
+    }
+
+    pub(super) fn columns_given_by(&self, select: &str) -> Result<Vec<Column>> {
+        self.select(&format!("DESCRIBE {select}"), |row| {
             // A bare NULL has a type that no table can store.
             let ty = row.get::<_, String>(1)?.replace("\"NULL\"", "VARCHAR");
             Ok(Column { name: row.get(0)?, ty: ColumnType::parse(&ty) })
