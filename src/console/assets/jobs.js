@@ -6,7 +6,7 @@ import { address } from "./router.js";
 import { h } from "./ui/dom.js";
 import { toast, toastFailure } from "./ui/toast.js";
 import { notice } from "./ui/widgets.js";
-import { count, outcome, statusOf } from "./ui/words.js";
+import { count, loggedName, outcome, statusOf } from "./ui/words.js";
 
 /** @import {Flow, Job, Run, Schedule} from "./types.js" */
 
@@ -45,7 +45,7 @@ export async function startJob(job) {
  * @param {Flow[]} flows
  */
 async function report(job, after, flows) {
-  const names = new Set(job.flows);
+  const names = new Set(job.lakes?.map(loggedName) ?? job.flows);
   // A mirror's source stands under such a name until the job has found its tables.
   const found = flows.filter(({ mirror, source }) => mirror && (names.has(mirror) || names.has(`${mirror}@${source}`)));
   for (const { flow } of found) names.add(flow);

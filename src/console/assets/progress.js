@@ -63,7 +63,7 @@ export function progressOfFlow(jobs, flow) {
 /**
  * A flow that is cancelled while it waits gets no run, so only its job tells of that.
  * @param {ActiveJob[]} jobs
- * @param {import("./types.js").Flow} flow
+ * @param {Pick<import("./types.js").Flow, "flow" | "last_run">} flow
  */
 export function cancelledBadge(jobs, { flow, last_run: last }) {
   const isCancelled = last?.cancelled || jobs.some((job) => job.cancelled.includes(flow));

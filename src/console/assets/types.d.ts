@@ -10,8 +10,9 @@ export interface Period {
 }
 
 export interface Job {
-  command: "run" | "sweep" | "verify" | "undo" | "purge" | "schedule";
+  command: "run" | "sweep" | "verify" | "undo" | "purge" | "publish" | "schedule";
   flows?: string[];
+  lakes?: string[];
   name?: string;
   run?: number;
   full?: boolean;
@@ -87,6 +88,12 @@ export interface Flow {
   current_at: string | null;
 }
 
+export interface Lake extends Pick<Flow, "health" | "problems" | "remedy" | "current_at" | "last_run"> {
+  lake: string;
+  delta: string;
+  site: string;
+}
+
 export interface Progress {
   run: number;
   flow: string;
@@ -120,6 +127,7 @@ export interface Step extends Period {
   repair?: boolean;
   together?: string | string[];
   check?: string | string[];
+  publish?: string | string[];
   backup?: string;
   purge?: string;
   export?: string;
@@ -184,6 +192,7 @@ export interface Status {
   serve: { postgres: string };
   unavailable: string | null;
   flows: Flow[];
+  lakes?: Lake[];
   schedules: Schedule[];
   jobs: ActiveJob[];
 }

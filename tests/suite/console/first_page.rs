@@ -82,6 +82,38 @@ fn problems_come_first_and_each_is_settled_from_its_line() {
     browser.sees("#toasts", "orders@east: 3 inserted");
     browser.reload();
 
+    let lake = format!("lakes: {{hq: {{delta: '{}', site: north}}}}\n", project.path("lake").display());
+    let namesake = Project::new(&format!("{lake}flows: {{one: {{source: warehouse, query: SELECT 1 AS n}}}}"));
+    namesake.ok("run");
+    namesake.ok("publish");
+    reconfigure("mirrors:", &format!("{lake}mirrors:"));
+    browser.sees(".lakes", "as the site north never new");
+    browser.click("Schedules");
+    browser.click("New schedule");
+    browser.fill("Name", "upload");
+    browser.click("No timer");
+    browser.click("Add a publish");
+    browser.submit("Save");
+    browser.sees(".chain", "publish to hq");
+    project.cli("run --schedule upload").exits(3);
+    browser.click("Flows");
+    browser.sees(".verdict", "The lake hq needs attention");
+    browser.sees(".troubles li", "another warehouse publishes");
+    assert_eq!((browser.count(".troubles li"), browser.overflowing()), (1, "".into()));
+    browser.click("Go ahead: lake hq");
+    browser.submit("Replace the site's rows");
+    browser.sees(".verdict", "flows are healthy");
+    browser.sees(".lakes", "rows in the tables that changed");
+    browser.click("Publish to hq");
+    browser.sees("#toasts", "lake:hq: no row sent");
+    browser.reload();
+    browser.click("hq");
+    browser.sees("h1", "Runs");
+    browser.click("lake:hq");
+    browser.sees("main", "This publish was held");
+    assert_eq!(browser.count("main a[href^='#/flows/']"), 0);
+    browser.click("Flows");
+
     let new = "a_shelf_whose_new_name_is_far_too_long_for_the_width_of_a_phone";
     reconfigure("shelf: {", &format!("{new}: {{renamed_from: shelf, "));
     browser.sees("tr[data-key='shelf shelf']", &format!("may be adopted by {new}"));

@@ -8,7 +8,7 @@ import { number } from "../ui/words.js";
 /** @type {Health[]} Worst first. */
 export const HEALTHS = ["failing", "held", "partial", "stale", "new", "ok"];
 
-/** @param {Flow} flow */
+/** @param {{health: Health}} judged */
 export const needsAttention = ({ health }) => health !== "ok" && health !== "new";
 
 /**

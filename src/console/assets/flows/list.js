@@ -115,16 +115,17 @@ function lineOf(flow, jobs) {
 
 /**
  * Its health, over its worst problem or else its last run.
- * @param {Flow} flow
+ * @param {Pick<Flow, "flow" | "health" | "problems" | "last_run">} flow
  * @param {ActiveJob[]} jobs
+ * @param {string} home Where it leads before the first run.
  */
-function stateOf(flow, jobs) {
+export function stateOf(flow, jobs, home = address("flows", flow.flow)) {
   const [worst, last] = [flow.problems.at(0), flow.last_run];
   const text = worst ? plain(worst.message).split("\n")[0] : last && `${last.mode}: ${outcome(last)}`;
   const run = (worst ?? last)?.run;
   return h(
     "a",
-    { class: "outcome", href: run ? address("runs", run) : address("flows", flow.flow) },
+    { class: "outcome", href: run ? address("runs", run) : home },
     badge(flow.health),
     cancelledBadge(jobs, flow),
     text && h("small", { title: text }, text),

@@ -9,15 +9,16 @@ import { notice, tiles } from "../ui/widgets.js";
 import { count, number } from "../ui/words.js";
 import { currentAsOf, needsAttention, tally, total } from "./health.js";
 
-/** @import {Flow, Status} from "../types.js" */
+/** @import {Flow, Lake, Status} from "../types.js" */
 
 /**
  * @param {Flow[]} flows Those that are configured.
  * @param {number} failing Checks.
  * @param {number} problems Of the flows, and of what keeps them current.
+ * @param {Lake[]} lakes Those that need attention.
  * @returns {[tone: string, headline: string, detail: string]}
  */
-function judge(flows, failing, problems) {
+function judge(flows, failing, problems, lakes = []) {
   const troubled = flows.filter(needsAttention).length;
   const unloaded = flows.filter((flow) => flow.health === "new").length;
   const all = count(flows.length, "flow");
@@ -28,6 +29,11 @@ function judge(flows, failing, problems) {
   if (failing > 0) {
     const headline = `${count(failing, "check")} ${failing === 1 ? "does" : "do"} not pass`;
     return ["held", headline, "No flow has failed, but the rows may not be as they should."];
+  }
+  if (lakes.length > 0) {
+    const headline = lakes.length === 1 ? `The lake ${lakes[0].lake} needs` : `${count(lakes.length, "lake")} need`;
+    const tone = lakes.some(({ health }) => health === "failing") ? "failing" : "held";
+    return [tone, `${headline} attention`, "No flow has failed, but what others read there may be old."];
   }
   if (problems > 0) return ["held", "A schedule needs attention", "No flow has failed, but tables may fall behind."];
   const start = isAdmin() ? "Start with Run all." : "An admin can start the first load.";
@@ -59,9 +65,10 @@ export function caveat({ flows, checks }) {
  * @param {Status} status
  * @param {number} problems
  */
-export function verdict({ flows, checks }, problems) {
+export function verdict({ flows, checks, lakes }, problems) {
   const configured = flows.filter((flow) => flow.configured);
-  const [tone, headline, detail] = judge(configured, checks.filter(fails).length, problems);
+  const behind = lakes?.filter(needsAttention);
+  const [tone, headline, detail] = judge(configured, checks.filter(fails).length, problems, behind);
   const mark = icon(tone === "ok" ? "check" : tone === "new" ? "schedules" : "alert");
   return h(
     "section",

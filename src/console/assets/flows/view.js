@@ -16,6 +16,7 @@ import { button, empty, pageHead, retell } from "../ui/widgets.js";
 import { count, number } from "../ui/words.js";
 import { filterFlows } from "./filter.js";
 import { HEALTHS } from "./health.js";
+import { lakeList, lakeTroubles } from "./lakes.js";
 import { flowList } from "./list.js";
 import { troubleList, troublesOf } from "./problems.js";
 import { runChart } from "./run-chart.js";
@@ -38,7 +39,12 @@ export function flowsView(place) {
     element,
     refresh(status) {
       const { params } = place;
-      const troubles = [...troublesOf(status.flows), ...checkTroubles(status.checks), ...scheduleTroubles(status)];
+      const troubles = [
+        ...troublesOf(status.flows),
+        ...checkTroubles(status.checks),
+        ...lakeTroubles(status.lakes),
+        ...scheduleTroubles(status),
+      ];
       troubles.sort((a, b) => HEALTHS.indexOf(a.health) - HEALTHS.indexOf(b.health));
       const hasFlows = status.flows.some((flow) => flow.configured);
       const advice =
@@ -48,12 +54,14 @@ export function flowsView(place) {
         head(status, hasFlows),
         hasFlows ? verdict(status, troubles.length) : h("div", { class: "card" }, empty("No flows yet", advice)),
         troubles.length > 0 && problems(troubles, params.has("problems")),
+        status.lakes && lakeList(status.lakes, status.jobs),
         status.flows.length > 0 && list(status, params),
         activity,
       );
       retell(element);
       // Not awaited, so that typing a search never waits for the server.
-      const now = runsSeen(status) + status.jobs.flatMap((job) => job.runs.map(({ run }) => run));
+      const published = status.lakes?.map(({ last_run: last }) => last?.run);
+      const now = [runsSeen(status), published, status.jobs.flatMap((job) => job.runs.map(({ run }) => run))].join(";");
       if (now === seen) return;
       seen = now;
       listRuns({ limit: RECENT_RUNS }).then((runs) => seen === now && patch(activity, runChart(runs)), toastFailure);

@@ -12,10 +12,10 @@ import { icon } from "../ui/icons.js";
 import { periodWords } from "../ui/period.js";
 import { table } from "../ui/table.js";
 import { badge, button, facts, missing, notice, pageHead, tiles } from "../ui/widgets.js";
-import { absolute, count, duration, number, statusOf } from "../ui/words.js";
+import { absolute, count, duration, loggedName, number, statusOf } from "../ui/words.js";
 import { askToForce } from "./force.js";
 
-/** @import {Flow, Place, RunDetail, View} from "../types.js" */
+/** @import {Flow, Lake, Place, RunDetail, View} from "../types.js" */
 
 /** @type {Record<string, string>} */
 const HEADLINES = {
@@ -33,28 +33,32 @@ export function runView({ item = "" }) {
   const element = h("div", { class: "stack" });
   return {
     element,
-    async refresh({ flows, jobs }) {
+    async refresh({ flows, jobs, lakes }) {
       /** @type {RunDetail | undefined} */
       const run = await call("GET", `/runs/${encodeURIComponent(item)}`).catch((error) => {
         if (!(error instanceof ApiError && [400, 404].includes(error.status))) throw error;
       });
       if (!run) return patch(element, missing("run", item, address("runs")));
       const flow = flows.find((each) => each.flow === run.flow && each.configured);
-      const latest = flow?.last_run;
+      const isPublish = run.mode === "publish";
+      const subject = isPublish ? lakes?.find(({ lake }) => loggedName(lake) === run.flow) : flow;
+      const latest = subject?.last_run;
       const progress = progressOfRun(jobs, run);
       return patch(
         element,
         pageHead(
           `Run ${run.run}: ${run.flow}`,
           [badge(statusOf(run)), ` ${run.mode}`, run.dry_run && ", dry run: these counts are what would have been"],
-          h("a", { href: address("flows", flow?.flow ?? run.flow) }, `Open ${run.flow}`),
+          isPublish
+            ? h("a", { href: address("runs", undefined, { flow: run.flow }) }, "All publishes to this lake")
+            : h("a", { href: address("flows", flow?.flow ?? run.flow) }, `Open ${run.flow}`),
           isAdmin() && canBeUndone(run, flow) && button([icon("undo"), "Undo"], () => askToUndo(run)),
         ),
         progress && h("div", { class: "padded card" }, progress),
         sequel(run),
-        message(run, flow),
+        message(run, subject),
         run.warnings.map((warning) => notice("partial", "Warning", warning)),
-        counts(run),
+        isPublish ? tiles([["Rows in the tables that changed", number(run.read)]]) : counts(run),
         facts([
           ["Period", run.job.period && (periodWords(run.period ?? run.job.period) || "the flow's own window")],
           ["Misread columns", run.misread?.join(", ")],
@@ -65,11 +69,11 @@ export function runView({ item = "" }) {
           ["Started", absolute(run.started_at)],
           ["Took", run.status !== "running" && duration(run.seconds)],
           [
-            "Latest run of this flow",
+            isPublish ? "Latest publish" : "Latest run of this flow",
             latest && latest.run > run.run && [runLink(latest.run), " ", badge(statusOf(latest))],
           ],
         ]),
-        rejects(run),
+        !isPublish && rejects(run),
       );
     },
   };
@@ -91,16 +95,18 @@ function sequel({ settled, superseded_by: retry, undone_by: undo }) {
 /**
  * How it ended, with what to do while that still matters.
  * @param {RunDetail} run
- * @param {Flow | undefined} flow
+ * @param {Flow | Lake | undefined} subject
  */
-function message(run, flow) {
+function message(run, subject) {
   const [status, isPast] = [statusOf(run), run.settled || run.superseded_by];
-  const isOpen = HEADLINES[status] && !run.settled && flow?.problems.some((problem) => problem.run === run.run);
+  const isOpen = HEADLINES[status] && !run.settled && subject?.problems.some((problem) => problem.run === run.run);
   const actions = isOpen && isAdmin() && [
     action("Try again", `again ${run.run}`, () => startJob({ ...run.job, force: false })),
     run.forceable && button("Go ahead…", () => askToForce(run), { class: "danger" }),
   ];
-  return run.message && notice(isPast ? "paused" : status, HEADLINES[status] ?? "Message", run.message, actions);
+  // A publish that is held for one table still sends the others.
+  const headline = run.mode === "publish" && status === "held" ? "This publish was held" : HEADLINES[status];
+  return run.message && notice(isPast ? "paused" : status, headline ?? "Message", run.message, actions);
 }
 
 /**

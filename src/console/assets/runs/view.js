@@ -5,6 +5,7 @@ import { address, amended, go } from "../router.js";
 import { h, patch } from "../ui/dom.js";
 import { select } from "../ui/fields.js";
 import { empty, pageHead } from "../ui/widgets.js";
+import { loggedName } from "../ui/words.js";
 import { runTable } from "./table.js";
 
 /** @import {Place, View} from "../types.js" */
@@ -20,7 +21,7 @@ export function runsView(place) {
   const element = h("div", { class: "stack", onchange: () => go(address("runs", undefined, filter)) });
   return {
     element,
-    async refresh({ flows, jobs }) {
+    async refresh({ flows, jobs, lakes = [] }) {
       const [flow, before] = [place.params.get("flow") ?? "", Number(place.params.get("before"))];
       const found = await listRuns({ flow, limit: PAGE + 1, before });
       const runs = found.slice(0, PAGE);
@@ -28,6 +29,7 @@ export function runsView(place) {
       const choice = select(filter, "flow", [
         { value: "", label: "All flows" },
         ...new Set(flows.map((each) => each.flow)),
+        ...lakes.map(({ lake }) => loggedName(lake)),
       ]);
       choice.ariaLabel = "Flow";
       const advice = h("p", {}, "Start one on the ", h("a", { href: address("flows") }, "Flows"), " page.");

@@ -33,7 +33,7 @@ export async function openScheduleForm(status, schedule) {
     cron: old.cron ?? "0 3 * * *",
     probed: Boolean(old.probe),
   };
-  const steps = stepsEditor(old.steps, flows, status.checks);
+  const steps = stepsEditor(old.steps, flows, status.checks, status.lakes);
   const probe = probeEditor(old.probe, sources, flows);
   const cronHint = `Minute, hour, day, month, weekday; in ${status.timezone ?? "the server's zone"}`;
 

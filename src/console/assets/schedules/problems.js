@@ -3,7 +3,7 @@
 import { grouped } from "../flows/health.js";
 import { address } from "../router.js";
 import { h } from "../ui/dom.js";
-import { clock, count, ending, relative } from "../ui/words.js";
+import { clock, count, ending, loggedName, relative } from "../ui/words.js";
 
 /** @import {Schedule, Status, Trouble} from "../types.js" */
 
@@ -19,7 +19,7 @@ export function probeFault({ probe }) {
  * @param {Status} status
  * @returns {Trouble[]}
  */
-export function scheduleTroubles({ schedules, flows, checks }) {
+export function scheduleTroubles({ schedules, flows, checks, lakes = [] }) {
   const active = schedules.filter(({ paused }) => !paused);
   const down = new Set(flows.filter((flow) => flow.remedy?.source_down).map((flow) => flow.source));
   const blind = active.filter((each) => probeFault(each) && !down.has(each.definition.probe?.source ?? ""));
@@ -36,8 +36,9 @@ export function scheduleTroubles({ schedules, flows, checks }) {
     if (error) return trouble(schedule, "schedule", `The schedule ${name} cannot run`, error);
     if (!last?.message || last.status === "success" || last.cancelled) return [];
     const { message, status } = last;
-    // A flow's or a check's trouble has its own line, until it is settled.
+    // A flow's, a lake's or a check's trouble has its own line, until it is settled.
     if (flows.some(({ flow }) => message.startsWith(`${flow}: `))) return [];
+    if (lakes.some(({ lake }) => message.startsWith(`${loggedName(lake)}: `))) return [];
     if (checks.some(({ check }) => message.startsWith(`check ${check}: `))) return [];
     const health = status === "held" || status === "partial" ? status : "failing";
     return { ...trouble(schedule, "schedule", `The schedule ${name} ${ending(status)}`, message), health };

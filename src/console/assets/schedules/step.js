@@ -8,7 +8,7 @@ import { periodDraft, periodFields, periodOf } from "../ui/period.js";
 
 /** @import {Child, Flow, Step} from "../types.js" */
 
-const KINDS = /** @type {const} */ (["flow", "together", "check", "export", "backup", "purge"]);
+const KINDS = /** @type {const} */ (["flow", "together", "check", "publish", "export", "backup", "purge"]);
 
 let made = 0;
 
@@ -21,7 +21,7 @@ export function stepEditor(written, flows) {
   const kind = KINDS.find((each) => old[each] !== undefined);
   const period = periodDraft(old);
   const draft = {
-    /** What the step names: flows, checks, a folder or an age. */
+    /** What the step names: flows, checks, lakes, a folder or an age. */
     subject: kind ? listText(old[kind]) : "",
     mode: old.mode ?? (period.kind ? "window" : ""),
     repair: old.repair ?? false,
@@ -45,6 +45,7 @@ export function stepEditor(written, flows) {
       flow: { flow: subject, ...task },
       together: { together: listOf(subject, old.together), ...task },
       check: { check: listOf(subject, old.check) },
+      publish: { publish: listOf(subject, old.publish) },
       export: { export: subject, format },
       backup: { backup: subject, keep: keep ? Number(keep) : undefined },
       purge: { purge: subject },
@@ -73,6 +74,7 @@ export function stepEditor(written, flows) {
     },
     together: () => taskFields(text("Flows to read together", "With commas between")),
     check: () => text("Checks", "Names or globs, with commas between"),
+    publish: () => text("Publish to lakes", "With commas between"),
     export: () => row(text("Export to folder"), field("Format", select(draft, "format", ["parquet", "duckdb"]))),
     backup: () =>
       row(

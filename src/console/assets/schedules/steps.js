@@ -5,14 +5,15 @@ import { icon } from "../ui/icons.js";
 import { button, iconButton } from "../ui/widgets.js";
 import { stepEditor } from "./step.js";
 
-/** @import {Check, Flow, Step} from "../types.js" */
+/** @import {Check, Flow, Lake, Step} from "../types.js" */
 
 /**
  * @param {(string | Step)[]} written
  * @param {Flow[]} flows
  * @param {Check[]} checks
+ * @param {Lake[]} lakes
  */
-export function stepsEditor(written, flows, checks) {
+export function stepsEditor(written, flows, checks, lakes = []) {
   const steps = written.map((step) => stepEditor(step, flows));
 
   return {
@@ -52,6 +53,7 @@ export function stepsEditor(written, flows, checks) {
         ["a flow", unused?.flow],
         ["a group", flows.length > 1 ? { together: [] } : undefined],
         ["a check", checks.length ? { check: [checks[0].check] } : undefined],
+        ["a publish", lakes.length ? { publish: [lakes[0].lake] } : undefined],
         ["an export", { export: "exports/latest" }],
         ["a backup", { backup: "backups", keep: 7 }],
         ["a purge", { purge: "90d" }],

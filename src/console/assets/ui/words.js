@@ -67,6 +67,9 @@ export function sentence(text) {
  */
 export const plain = (message) => message.replace(/^[A-Z][A-Za-z ]* Error: /, "");
 
+/** @param {string} lake Its runs have this in the place of a flow's name. */
+export const loggedName = (lake) => `lake:${lake}`;
+
 /** @param {string} status Of what did not succeed. */
 export const ending = (status) =>
   status === "failed" ? status : `${status === "partial" ? "ended" : "was"} ${status}`;
@@ -93,6 +96,7 @@ function changesOf(run) {
 export function outcome(run) {
   if (run.status === "running") return "under way";
   if (run.status === "failed" || run.status === "held") return plain(run.message ?? run.status).split("\n")[0];
+  if (run.mode === "publish") return run.read ? `${count(run.read, "row")} in the tables that changed` : "no row sent";
   const changes = changesOf(run).map(([name, amount]) => `${number(amount)} ${name}`);
   const text = changes.join(", ") || (run.mode === "verify" ? "no differences" : "no changes");
   return run.dry_run ? `dry run: ${text}` : text;
