@@ -27,6 +27,12 @@ impl Store<'_> {
         matches!(&self.lake.address, LakeAddress::Folder(path) if !path.is_dir())
     }
 
+    /// A mount point is one while its share is away.
+    pub fn has_empty_folder(&self) -> bool {
+        let LakeAddress::Folder(path) = &self.lake.address else { return false };
+        path.read_dir().is_ok_and(|mut entries| entries.next().is_none())
+    }
+
     pub fn claim(&self) -> Result<Option<Claim>> {
         let file = self.site_file("json");
         let claim = self.get(&file)?.map(|bytes| serde_json::from_slice(&bytes)).transpose();

@@ -40,6 +40,9 @@ pub fn explain(error: &KernelError, address: &LakeAddress) -> Error {
         }
         (Some("XMinioStorageFull" | "QuotaExceeded"), _) => full(),
         (_, Some(io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded)) => full(),
+        (_, Some(io::ErrorKind::NotADirectory)) => {
+            of_the_lake(format!("a file stands where {address} needs a folder"), "correct `delta`, or move that file")
+        }
         (None, _) if causes().any(|cause| cause.is::<HttpError>()) => of_the_lake(
             format!("cannot reach {address}: {root}"),
             "check the link and `options.endpoint`; the next publish catches up",

@@ -22,18 +22,19 @@ impl Table<'_> {
     pub fn remove_expired(&self, now: &Partition) -> Result<bool> {
         let retain = i64::try_from(self.store.lake.retain.as_millis()).unwrap_or(i64::MAX);
         let cutoff = Timestamp::now().as_millisecond().saturating_sub(retain);
-        let is_in = |partition: &Partition, file: &ObjectMeta| partition.names().any(|name| name == name_of(file));
         self.remove_drafts(&self.site_folder(), cutoff);
         let mut expired = self.stored_files()?;
         let stored = expired.len();
         expired.retain(|file| time_of(file) <= cutoff && !is_in(now, file));
-        if let Some(snapshot) = now.snapshot.as_ref().filter(|_| !expired.is_empty()) {
-            let removals = self.store.ask(|| self.removal_times(snapshot))?;
-            expired.retain(|file| removals.get(name_of(file)).is_none_or(|time| *time <= cutoff));
-            // The log goes first, so that a kill leaves the files to show that it is due.
+        if let Some(snapshot) = &now.snapshot {
             if !expired.is_empty() {
-                let oldest = self.shorten_log(cutoff)?;
-                expired.retain(|file| !is_in(&oldest, file));
+                let removals = self.store.ask(|| self.removal_times(snapshot))?;
+                expired.retain(|file| removals.get(name_of(file)).is_none_or(|time| *time <= cutoff));
+            }
+            // The log goes first, so that a kill leaves the files to show that it is due. With no old file to show
+            // that, another program may have vacuumed them.
+            if !expired.is_empty() || stored <= now.live.len() {
+                self.shorten_log(cutoff, &mut expired)?;
             }
         }
         failpoint::reach("before-lake-removal");
@@ -58,8 +59,8 @@ impl Table<'_> {
         Ok(times)
     }
 
-    /// Makes the log begin with the version that the table had at `cutoff`, and gives that version.
-    fn shorten_log(&self, cutoff: i64) -> Result<Partition> {
+    /// Makes the log begin with the version that the table had at `cutoff`, whose files are not `expired`.
+    fn shorten_log(&self, cutoff: i64, expired: &mut Vec<ObjectMeta>) -> Result<()> {
         let log = self.store.list(&self.file_in(LOG, ""))?;
         let numbered = |file: &ObjectMeta| name_of(file).split_once('.')?.0.parse::<Version>().ok();
         let ending = |end: &'static str| log.iter().filter(move |file| name_of(file).ends_with(end));
@@ -67,15 +68,19 @@ impl Table<'_> {
         let first = if is_whole { None } else { ending(".parquet").filter_map(numbered).min() };
         let at_cutoff = ending(".json").filter(|file| time_of(file) <= cutoff).filter_map(numbered).max();
         let version = at_cutoff.max(first).unwrap_or(0);
-        let oldest = self.partition(Some(version))?;
         let earlier = log.iter().filter(|file| numbered(file).is_some_and(|number| number < version));
         let earlier: Vec<_> = earlier.map(|file| file.location.clone()).collect();
+        if earlier.is_empty() && expired.is_empty() {
+            return Ok(());
+        }
+        let oldest = self.partition(Some(version))?;
+        expired.retain(|file| !is_in(&oldest, file));
         if let Some(snapshot) = oldest.snapshot.as_ref().filter(|_| !earlier.is_empty()) {
             self.store.ask(|| snapshot.checkpoint(&self.store.engine, None))?;
             self.store.remove(earlier)?;
         }
         self.remove_drafts(LOG, cutoff);
-        Ok(oldest)
+        Ok(())
     }
 
     /// In a folder, a kill in mid-write leaves `name#1`, which no listing of the library shows.
@@ -91,6 +96,10 @@ impl Table<'_> {
             }
         }
     }
+}
+
+fn is_in(partition: &Partition, file: &ObjectMeta) -> bool {
+    partition.names().any(|name| name == name_of(file))
 }
 
 fn name_of(file: &ObjectMeta) -> &str {

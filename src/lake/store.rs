@@ -12,6 +12,7 @@ use delta_kernel::{KernelError, KernelResult};
 use delta_kernel_default_engine::executor::tokio::TokioMultiThreadExecutor;
 use delta_kernel_default_engine::{DefaultEngine, DefaultEngineBuilder};
 use futures::{StreamExt, TryStreamExt};
+use percent_encoding::percent_decode;
 use tokio::runtime::Runtime;
 use url::Url;
 
@@ -41,6 +42,14 @@ impl<'a> Store<'a> {
         let (stop, stopped) = tokio::sync::watch::channel(false);
         let (root, objects): (_, Arc<DynObjectStore>) = match &lake.address {
             LakeAddress::Folder(path) => {
+                // The kernel would commit there, and then look for the commit in another folder.
+                let bytes = path.as_os_str().as_encoded_bytes();
+                if !percent_decode(bytes).eq(bytes.iter().copied()) {
+                    let cause = format!("Delta's libraries take the % in {} for an escape", path.display());
+                    return Err(
+                        Error::usage(cause).hint("give `delta` a path without it, such as a link to the folder")
+                    );
+                }
                 // Unlike a path, a URL drops `..` without a look at the disk.
                 let url = Url::from_directory_path(path).ok().and_then(|url| Url::parse(url.as_str()).ok());
                 let url = url.ok_or_else(|| Error::usage(format!("{} is no folder's path", path.display())))?;

@@ -99,7 +99,16 @@ impl<'a> Table<'a> {
     /// With the live files of every site, which are too many to keep for each table.
     pub(super) fn listed(&self, version: Option<Version>) -> Result<(Partition, Vec<Listed>)> {
         let read = || self.store.ask(|| self.read(version));
-        let (partition, listing) = (1..READS).fold(read(), |earlier, _| earlier.or_else(|_| read()))?;
+        let (partition, listing) =
+            (1..READS).fold(read(), |earlier, _| earlier.or_else(|_| read())).or_else(|error| {
+                self.store.cancel.check()?;
+                if !error.hints.is_empty() {
+                    return Err(error);
+                }
+                Err(error
+                    .context(format!("cannot read {}_delta_log", self.url))
+                    .hint("if it is damaged, move the table's folder away: each site refills it at its next publish"))
+            })?;
         let is_foreign = |snapshot: &SnapshotRef| {
             let table = snapshot.table_configuration();
             table.metadata().partition_columns() != [SITE_COLUMN]

@@ -25,6 +25,14 @@ impl State {
         })
     }
 
+    /// The other names that it has claimed at this lake's address.
+    pub fn other_sites(&self, lake: &Lake) -> Result<Vec<String>> {
+        self.with(|connection| {
+            let mut sites = connection.prepare("SELECT DISTINCT site FROM claims WHERE address = ? AND site <> ?")?;
+            sites.query_map([&lake.address.to_string(), &lake.site], |row| row.get(0))?.collect()
+        })
+    }
+
     /// Notes a claim that is about to take the place of `seen`, and is on disk before the lake can have it.
     pub fn note_claim(&self, lake: &Lake, seen: Option<i64>, new: i64) -> Result<()> {
         let (address, site) = (lake.address.to_string(), &lake.site);

@@ -10,7 +10,7 @@ pub struct Args {
     /// The lakes to publish to; all of them if none is named
     #[arg(value_name = "LAKE")]
     lakes: Vec<String>,
-    /// Take the site's name over from another warehouse
+    /// Take the site's name over from another warehouse, or go on though a table or the lake's folder was lost
     #[arg(long)]
     force: bool,
     /// Start again each table in which a column has another type. The other sites refill it as they publish

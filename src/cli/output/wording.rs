@@ -42,6 +42,8 @@ pub fn counted(mode: Mode, counts: &Counts, found: &Differences, is_dry: bool) -
     let summary = match mode {
         _ if !parts.is_empty() => parts.join(", "),
         Mode::Publish if counts.read > 0 => format!("{} in the tables that changed", count(counts.read, "row")),
+        // Rows may have left.
+        Mode::Publish => "no row sent".into(),
         Mode::Verify => "no differences".into(),
         _ if is_dry => "nothing would change".into(),
         // It may have removed a column, versions or rejects.

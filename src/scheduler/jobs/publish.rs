@@ -80,8 +80,7 @@ impl AcceptedJob {
         let (settings, warehouse, state) = (&*self.settings, &*self.runner.warehouse, &*self.runner.state);
         let ledgers = self.runner.ledgers(settings);
         let flows = settings.flows.values().filter(|flow| lake.takes(&flow.into));
-        let lost: &Vec<_> =
-            &flows.filter(|flow| ledgers.of(&flow.name).loss().is_some()).map(|flow| &flow.into).collect();
+        let lost: &Vec<_> = &flows.filter(|flow| ledgers.of(&flow.name).loss().is_some()).collect();
         drop(ledgers);
         let (sender, reports) = mpsc::channel();
         let ended = std::thread::scope(|scope| {

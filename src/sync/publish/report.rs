@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::words::{count, sample};
 use crate::model::{Error, Mode, Outcome, Status};
 
-const NAMES_SHOWN: usize = 5;
+pub const NAMES_SHOWN: usize = 5;
 const CAUSES_SHOWN: usize = 5;
 
 /// One line of `publish --json`.
@@ -53,5 +53,6 @@ pub fn conclude(tables: &[Published], outcome: &mut Outcome) {
     outcome.status =
         statuses.find(|status| tables.iter().any(|table| table.status == *status)).unwrap_or(Status::Success);
     outcome.message = (!lines.is_empty()).then(|| lines.join("\n  "));
-    outcome.counts.read = tables.iter().filter(|table| table.committed).filter_map(|table| table.rows).sum();
+    outcome.counts.read =
+        tables.iter().filter(|table| table.committed || table.bytes > 0).filter_map(|table| table.rows).sum();
 }

@@ -3,18 +3,18 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::parcel::{Found, Packer, Parcel};
-use super::report::{Published, conclude};
+use super::report::{NAMES_SHOWN, Published, conclude};
 use super::targets::{Target, idle_globs, targets};
 use super::tenure::Tenure;
 use crate::config::{Flow, Lake, Settings};
-use crate::lake::{Committed, Store, Table};
-use crate::model::words::shell_word;
+use crate::lake::{Committed, Store, Table, location_of};
+use crate::model::words::{sample, shell_word};
 use crate::model::{Cancel, Error, ErrorKind, Mode, Outcome, Result, Status, TableName};
 use crate::os::failpoint;
 use crate::state::State;
 use crate::sync::apply::masks::lacks_masks;
 use crate::sync::run::Progress;
-use crate::warehouse::Warehouse;
+use crate::warehouse::{FlowState, Warehouse};
 
 /// A table gets another round if a site has changed its types meanwhile.
 const ROUNDS: usize = 3;
@@ -29,8 +29,8 @@ pub struct Publication<'a> {
     pub cancel: &'a Cancel,
     pub force: bool,
     pub rebuild: bool,
-    /// The views that the warehouse has lost, and should have.
-    pub lost: &'a [&'a TableName],
+    /// The flows whose work the warehouse has lost.
+    pub lost: &'a [&'a Flow],
     pub progress: &'a (dyn Fn(Progress) + Sync),
 }
 
@@ -65,15 +65,19 @@ impl Publication<'_> {
         let store = Store::open(self.lake, self.cancel)?;
         let mut tenure = Tenure::read(&store, self.lake, self.state)?;
         if !self.force {
+            tenure.require_mounted()?;
             tenure.require_own()?;
         }
+        warnings.extend(tenure.former_names(self.settings, self.cancel)?);
         if tenure.claim.is_none() && !tenure.publisher.claims.is_empty() {
             warnings.push("the lake has no trace of this site's last publish, so it is filled again".to_owned());
         }
         let targets = targets(self.lake, views, tenure.claim.as_ref().map_or(&[], |claim| &claim.tables));
         warnings.extend(idle_globs(self.lake, views));
         if targets.is_empty() && tenure.claim.is_none() {
-            return Err(Error::failed("there is nothing to publish yet").hint("load a flow first: mirrorpond run"));
+            let hint =
+                if views.is_empty() { "load a flow first: mirrorpond run" } else { "correct the lake's `tables`" };
+            return Err(Error::failed("there is nothing to publish yet").hint(hint));
         }
 
         let mut ended: Vec<Result<Sent>> = targets.iter().map(|_| Err(Error::transient("not tried"))).collect();
@@ -99,6 +103,14 @@ impl Publication<'_> {
         if self.rebuild && !ended.iter().flatten().any(|sent| sent.started_again) {
             warnings
                 .push("no table was started again: --rebuild does that only where a column's type differs".to_owned());
+        }
+        let has_left = |(target, end): &(&Target, &Result<Sent>)| {
+            target.view.is_none() && end.as_ref().is_ok_and(|sent| sent.line.committed)
+        };
+        let left: Vec<_> =
+            targets.iter().zip(&ended).filter(has_left).map(|(target, _)| target.name().to_string()).collect();
+        if !left.is_empty() {
+            warnings.push(format!("the site's rows left what it no longer publishes: {}", sample(&left, NAMES_SHOWN)));
         }
         let line = |(target, end): (&Target, Result<Sent>)| match end {
             // Its rows left at an earlier publish.
@@ -129,7 +141,8 @@ impl Publication<'_> {
                 self.cancel.check()?;
                 moment.with_rows(target.view.as_ref(), |rows| {
                     let found = found.as_ref().map_err(Error::clone)?;
-                    let Some(rows) = rows else { return self.require_not_lost(target).map(|()| Parcel::default()) };
+                    self.require_not_lost(target, &states)?;
+                    let Some(rows) = rows else { return Ok(Parcel::default()) };
                     let flows: Vec<&Flow> =
                         self.settings.flows.values().filter(|flow| flow.into == *target.name()).collect();
                     if let Some(flow) = flows.iter().find(|flow| lacks_masks(self.settings, flow, &states)) {
@@ -149,26 +162,38 @@ impl Publication<'_> {
         })?;
 
         let packed = open.iter().zip(found.into_iter().zip(parcels));
-        let packed: Vec<Result<_>> = packed.map(|(target, (found, parcel))| Ok((*target, found?, parcel?))).collect();
-        let has_news = |(target, found, parcel): &(&Target, Found, Parcel)| {
-            !parcel.uploads.is_empty() || !Table::new(store, &target.location).holds(&found.partition, &parcel.wanted)
-        };
+        let packed: Vec<Result<_>> = packed.map(|(target, (found, parcel))| Ok((*target, found?, parcel))).collect();
         let is_claimed =
             |target: &Target| tenure.claim.as_ref().is_some_and(|claim| claim.tables.contains(&target.location));
-        if packed.iter().flatten().any(|one| has_news(one) || !is_claimed(one.0)) || tenure.require_own().is_err() {
+        let has_news = |(target, found, parcel): &(&Target, Found, Result<Parcel>)| {
+            let Ok(Parcel { uploads, wanted, .. }) = parcel else { return false };
+            !uploads.is_empty()
+                || !is_claimed(target)
+                || !Table::new(store, &target.location).holds(&found.partition, wanted)
+        };
+        if packed.iter().flatten().any(has_news) || tenure.require_own().is_err() {
             tenure.renew(all.iter().map(|target| target.location.clone()).collect())?;
         }
         Ok(in_parallel(&packed, |one| {
             let (target, found, parcel) = one.as_ref().map_err(Error::clone)?;
-            self.send(&Table::new(store, &target.location), target, found, parcel)
+            let table = Table::new(store, &target.location);
+            // What was erased earlier must not stay for as long as the table fails.
+            let parcel =
+                parcel.as_ref().map_err(Error::clone).inspect_err(|_| drop(table.remove_expired(&found.partition)))?;
+            self.send(&table, target, found, parcel)
         }))
     }
 
-    fn require_not_lost(&self, target: &Target) -> Result<()> {
-        if self.force || !self.lost.iter().any(|view| crate::lake::location_of(view) == target.location) {
+    /// A view that is back may still lack the rows of some flows that share it.
+    fn require_not_lost(&self, target: &Target, states: &[FlowState]) -> Result<()> {
+        let is_missing = |flow: &&Flow| {
+            location_of(&flow.into) == target.location && !states.iter().any(|state| state.flow == flow.name)
+        };
+        if self.force || !self.lost.iter().any(is_missing) {
             return Ok(());
         }
-        Err(Error::held("the warehouse has lost this table, so the site's rows would leave the lake")
+        let part = if target.view.is_some() { "some flows' part of " } else { "" };
+        Err(Error::held(format!("the warehouse has lost {part}this table, so those rows would leave the lake"))
             .hint("load it again first: mirrorpond run")
             .hint(format!("if they should leave: mirrorpond publish {} --force", shell_word(&self.lake.name))))
     }

@@ -3,10 +3,10 @@
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
-use crate::config::Lake;
+use crate::config::{Lake, Settings};
 use crate::lake::{Claim, Store};
 use crate::model::words::shell_word;
-use crate::model::{Error, Result, TableName};
+use crate::model::{Cancel, Error, Result, TableName};
 use crate::state::{Publisher, State};
 
 pub struct Tenure<'a> {
@@ -20,16 +20,40 @@ pub struct Tenure<'a> {
 
 impl<'a> Tenure<'a> {
     pub fn read(store: &'a Store<'a>, lake: &'a Lake, state: &'a State) -> Result<Self> {
-        let publisher = state.publisher(lake)?;
-        // Else a share that is not mounted would be made anew on this machine's own disk.
-        if store.lacks_folder() && !publisher.claims.is_empty() {
-            return Err(Error::failed(format!(
-                "the folder {} is gone, though this site has published to it",
-                lake.address
-            ))
-            .hint("mount it again; or, to start a new lake there, make the folder"));
+        Ok(Self { store, lake, state, claim: store.claim()?, publisher: state.publisher(lake)? })
+    }
+
+    /// Else a share that is not mounted would be made anew on this machine's own disk.
+    pub fn require_mounted(&self) -> Result<()> {
+        if self.publisher.claims.is_empty() || !(self.store.lacks_folder() || self.store.has_empty_folder()) {
+            return Ok(());
         }
-        Ok(Self { store, lake, state, claim: store.claim()?, publisher })
+        let Lake { name, address, .. } = self.lake;
+        Err(Error::failed(format!("the folder {address} is gone or empty, though this site has published to it")).hint(
+            format!("mount it again; or, to start a new lake there: mirrorpond publish {} --force", shell_word(name)),
+        ))
+    }
+
+    /// A warning for each name that this warehouse still holds, and no longer publishes as. Its rows are not taken
+    /// away, since the warehouse may be a copy of one that goes on under that name.
+    pub fn former_names(&self, settings: &Settings, cancel: &Cancel) -> Result<Vec<String>> {
+        let mut warnings = Vec::new();
+        for site in self.state.other_sites(self.lake)? {
+            if settings.lakes.values().any(|lake| lake.address == self.lake.address && lake.site == site) {
+                continue;
+            }
+            let former = Lake { site, ..self.lake.clone() };
+            let store = Store::open(&former, cancel)?;
+            let Ok(tenure) = Tenure::read(&store, &former, self.state) else { continue };
+            if tenure.require_own().is_ok() && tenure.claim.is_some_and(|claim| !claim.tables.is_empty()) {
+                warnings.push(format!(
+                    "the lake still has the rows that this warehouse published as {0}, so totals may count them twice; \
+                     unless another copy goes on as {0}, add a lake with `site: {0}` and `tables: none`",
+                    former.site
+                ));
+            }
+        }
+        Ok(warnings)
     }
 
     fn own_name(&self) -> String {

@@ -16,6 +16,8 @@ pub fn try_lake(lake: &Lake, settings: &Settings, state: &State, cancel: &Cancel
     let mut trial = || -> Result<String> {
         let store = Store::open(lake, cancel)?;
         let tenure = Tenure::read(&store, lake, state)?;
+        tenure.require_mounted()?;
+        warnings.extend(tenure.former_names(settings, cancel)?);
         if store.lacks_folder() {
             warnings.push(format!("the folder {} does not exist; the first publish makes it", lake.address));
         } else {

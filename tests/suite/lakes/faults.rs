@@ -99,19 +99,29 @@ fn a_lost_file_is_sent_again_and_a_lost_folder_is_not_made_anew() {
     north.ok("publish");
     assert_eq!(lake.rows().len(), 3);
     std::fs::remove_file(&file).unwrap();
-    north.ok("publish");
+    north.cli("publish").exits(0).says("3 rows in the tables that changed");
     assert_eq!(lake.rows().len(), 3);
 
     std::fs::remove_dir_all(lake.folder()).unwrap();
     north.cli("publish").exits(1).says("mount it again");
     std::fs::create_dir(lake.folder()).unwrap();
-    north.cli("publish").exits(0).says("it is filled again");
+    for command in ["check", "publish"] {
+        north.cli(command).exits(1).says("mount it again");
+    }
+    north.cli("publish --force").exits(0).says("it is filled again");
     assert_eq!(lake.rows().len(), 3);
 
     let commit = lake.paths("main/t/_delta_log/*.json").remove(0);
     let text = std::fs::read_to_string(&commit).unwrap();
     std::fs::write(&commit, text.replace(r#""partitionColumns":["_site"]"#, r#""partitionColumns":[]"#)).unwrap();
     north.cli("publish --rebuild --force").exits(1).says("a Delta table that mirrorpond did not make");
-    configure(&north, &lake.folder().join("anew"), "north", T, "");
+    std::fs::write(&commit, "damaged").unwrap();
+    north.cli("publish").exits(1).says("main/t/_delta_log").says("move the table's folder away");
+    for (folder, code, words) in [(commit, 1, "a file stands where"), (lake.folder().join("a%20b"), 2, "for an escape")]
+    {
+        configure(&north, &folder, "north", T, "");
+        north.cli("publish").exits(code).says(words);
+    }
+    configure(&north, &lake.folder().join("100% é#"), "north", T, "");
     assert_eq!(load_and_publish(&north)["version"], 0);
 }

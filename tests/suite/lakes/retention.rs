@@ -43,6 +43,31 @@ fn an_erased_or_masked_value_stays_for_retain_and_then_leaves_files_and_log() {
 }
 
 #[test]
+fn an_erased_value_leaves_though_its_table_fails_or_another_program_has_vacuumed_it() {
+    let sql =
+        format!("CREATE TABLE t(id INTEGER PRIMARY KEY, v TEXT); INSERT INTO t VALUES (1, '{PLANTED}'), (2, 'b')");
+    for is_vacuumed in [false, true] {
+        let lake = Lake::new();
+        let north = site(&lake, "north", &sql, T);
+        north.ok("publish");
+        let first = lake.paths("main/t/_site=north/*").remove(0);
+        north.exec(&["purge", "t", "--where", "id = 1"]).exits(0);
+        north.ok("publish");
+        if is_vacuumed {
+            std::fs::remove_file(first).unwrap();
+        } else {
+            north.sqlite("ALTER TABLE t ADD _site TEXT");
+            north.ok("run");
+        }
+        assert!(!lake.files_with(PLANTED).is_empty());
+        configure(&north, &lake.folder(), "north", T, "retain: 1ms");
+        north.cli("publish").exits(i32::from(!is_vacuumed));
+        assert_eq!(lake.files_with(PLANTED), [""; 0]);
+        assert_eq!(lake.rows(), ["north,2,b"]);
+    }
+}
+
+#[test]
 fn a_mask_that_makes_a_number_text_waits_only_for_other_sites() {
     let sql = "CREATE TABLE t(id INTEGER PRIMARY KEY, v INTEGER); INSERT INTO t VALUES (1, 123456789)";
     let masked = "t: {source: shop, table: t, key: id, mask: {v: last4}}";

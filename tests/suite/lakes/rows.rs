@@ -47,7 +47,11 @@ fn a_view_that_is_purged_or_no_longer_chosen_leaves_and_a_lost_one_is_held() {
     assert_eq!(lake.files("raw/Order_Lines").len(), 1);
 
     configure(&north, &lake.folder(), "north", &flows, "tables: [t, 'stage.*']");
-    north.cli("publish").exits(0).says("`stage.*` in the lake's `tables` matches no view");
+    north
+        .cli("publish")
+        .exits(0)
+        .says("`stage.*` in the lake's `tables` matches no view")
+        .says("no longer publishes: raw.Order_Lines");
     assert!(lake.files("raw/Order_Lines").is_empty());
 
     std::fs::remove_file(north.path("data/warehouse.duckdb")).unwrap();
@@ -58,6 +62,20 @@ fn a_view_that_is_purged_or_no_longer_chosen_leaves_and_a_lost_one_is_held() {
     north.ok("purge t --all");
     assert_eq!(north.ok("publish")["rows"], 0);
     assert!(lake.files("main/t").is_empty());
+}
+
+#[test]
+fn a_shared_table_that_was_lost_is_held_until_each_of_its_flows_is_back() {
+    let flow =
+        |name: &str| format!("{name}: {{source: shop, table: t, key: id, into: t, constants: {{till: {name}}}}}");
+    let lake = Lake::new();
+    let north = site(&lake, "north", THREE_ROWS, &["a", "b"].map(flow).join(", "));
+    north.ok("publish");
+    std::fs::remove_file(north.path("data/warehouse.duckdb")).unwrap();
+    north.ok("run a");
+    north.cli("publish").exits(3).says("has lost some flows' part of this table");
+    assert_eq!(lake.rows().len(), 6);
+    assert_eq!(load_and_publish(&north)["committed"], false);
 }
 
 #[test]

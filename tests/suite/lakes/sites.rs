@@ -80,4 +80,22 @@ fn of_a_warehouse_and_its_copy_only_one_goes_on() {
     load_and_publish(&copy);
     original.cli("publish").exits(3).says("another copy of this warehouse");
     assert_eq!(lake.query("main/t", "SELECT DISTINCT v FROM t"), ["moved"]);
+
+    configure(&original, &lake.folder(), "south", T, "");
+    assert!(!original.cli("publish").exits(0).text().contains("warning"), "north is the copy's now");
+}
+
+#[test]
+fn a_renamed_site_is_warned_of_its_old_rows_until_it_retires_them() {
+    let lake = Lake::new();
+    let shop = site(&lake, "north", THREE_ROWS, T);
+    shop.ok("publish");
+    configure(&shop, &lake.folder(), "porto", T, "");
+    for command in ["check", "publish"] {
+        shop.cli(command).exits(0).says("add a lake with `site: north` and `tables: none`");
+    }
+    let retired = format!("}}, old: {{delta: '{}', site: north, tables: none", lake.folder().display());
+    configure(&shop, &lake.folder(), "porto", T, &retired);
+    assert!(!shop.cli("publish").exits(0).text().contains("twice"));
+    assert_eq!(lake.query("main/t", "SELECT _site, count(*) FROM t GROUP BY 1"), ["porto,3"]);
 }
