@@ -212,8 +212,9 @@ impl Publication<'_> {
         };
         // Another site may be shortening the same log.
         let removal = table.remove_expired(now).or_else(|_| table.remove_expired(&table.partition(None)?));
-        let message =
-            removal.as_ref().err().map(|error| format!("its rows are published, but old files remain: {error}"));
+        // A cancel only leaves that to the next publish.
+        let failure = removal.as_ref().err().filter(|_| !self.cancel.is_cancelled());
+        let message = failure.map(|error| format!("its rows are published, but old files remain: {error}"));
         let line = Published {
             lake: self.lake.name.clone(),
             table: target.name().to_string(),

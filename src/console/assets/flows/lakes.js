@@ -7,7 +7,6 @@ import { askToForce } from "../runs/force.js";
 import { isAdmin } from "../session.js";
 import { action } from "../ui/action.js";
 import { h } from "../ui/dom.js";
-import { icon } from "../ui/icons.js";
 import { table } from "../ui/table.js";
 import { moment } from "../ui/widgets.js";
 import { ending, loggedName } from "../ui/words.js";
@@ -22,7 +21,7 @@ const publishTo = (lake) => ({ command: "publish", lakes: [lake] });
 /** @param {string} lake */
 const runsOf = (lake) => address("runs", undefined, { flow: loggedName(lake) });
 
-/** @type {(label: Child, name: string, act: () => unknown) => Child} */
+/** @type {(label: string, name: string, act: () => unknown) => Child} */
 const named = (label, name, act) => isAdmin() && action(label, name, act, { "aria-label": name });
 
 /**
@@ -72,7 +71,7 @@ export function lakeList(lakes, jobs) {
     {
       title: "",
       class: "end",
-      cell: ({ lake }) => named([icon("up"), "Publish"], `Publish to ${lake}`, () => startJob(publishTo(lake))),
+      cell: ({ lake }) => named("Publish", `Publish to ${lake}`, () => startJob(publishTo(lake))),
     },
   ];
   const list = table("Lakes", columns, lakes, ({ lake }) => `lake ${lake}`);
