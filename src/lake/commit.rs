@@ -72,7 +72,9 @@ impl Wanted {
 
 impl Table<'_> {
     pub fn upload(&self, local: &Path, name: &str) -> Result<()> {
-        self.store.upload(local, &self.file_in(&self.site_folder(), name))
+        self.store
+            .upload(local, &self.file_in(&self.site_folder(), name))
+            .inspect(|()| failpoint::reach("after-lake-upload"))
     }
 
     /// Whether a commit would change nothing.

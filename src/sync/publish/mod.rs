@@ -6,6 +6,7 @@ mod rounds;
 mod slices;
 mod targets;
 mod tenure;
+mod threads;
 mod trial;
 
 pub use report::Published;

@@ -10,6 +10,11 @@ use crate::model::words::shell_word;
 use crate::model::{Bounds, Column, ColumnType, Error, Result};
 use crate::warehouse::query::LiveRows;
 
+/// Smaller files are sent sooner if their tables wait their turn side by side.
+const LARGE_BYTES: u64 = 1 << 20;
+/// Files with fewer rows are sent again and again, so they are worth the slower compression.
+const SETTLED_ROWS: u64 = 500_000;
+
 /// How a table stood in the lake.
 pub struct Found {
     pub partition: Partition,
@@ -20,9 +25,16 @@ pub struct Found {
 #[derive(Default)]
 pub struct Parcel {
     pub wanted: Wanted,
-    /// Those of the added files that the lake lacks, with their names and sizes.
-    pub uploads: Vec<(PathBuf, String, u64)>,
+    /// Those of the added files that the lake lacks.
+    pub uploads: Vec<Upload>,
     pub rows: u64,
+}
+
+#[derive(Clone)]
+pub struct Upload {
+    pub file: PathBuf,
+    pub name: String,
+    pub bytes: u64,
 }
 
 pub struct Packer<'a> {
@@ -31,9 +43,11 @@ pub struct Packer<'a> {
     pub flows: &'a [&'a Flow],
     pub secret: &'a str,
     pub may_rebuild: bool,
-    pub folder: &'a Path,
+    pub scratch: &'a Path,
     /// Is told how many rows were written, of how many.
     pub progress: &'a dyn Fn(u64, u64),
+    /// Is told of each large upload as soon as it is written.
+    pub written: &'a dyn Fn(&Upload),
 }
 
 impl Packer<'_> {
@@ -61,17 +75,18 @@ impl Packer<'_> {
         let (mut added, mut uploads, mut written, to_write) = (Vec::new(), Vec::new(), 0, count(&changed));
         for NamedSlice { at, rows: count, name } in changed {
             (self.progress)(written, to_write);
-            let file = self.folder.join(&name);
-            let bounds = rows.write(&slicing.order, &slicing.starts, at, &columns, &file)?;
+            // A try that ran out of memory may have left a file of this name, which is still being sent.
+            let file = tempfile::tempdir_in(self.scratch).map_err(|error| self.unwritten(&error))?.keep().join(&name);
+            let bounds = rows.write(&slicing.order, &slicing.starts, at, &columns, &file, count < SETTLED_ROWS)?;
             refuse_infinity(rows.columns, &bounds)?;
             // A publish that was cut off may have sent it, and an earlier version may need it as it is.
             let bytes = match stored.get(&name) {
                 Some(bytes) => *bytes,
                 None => {
-                    let size =
-                        file.metadata().map_err(|error| Error::failed(format!("{}: {error}", file.display())))?.len();
-                    uploads.push((file, name.clone(), size));
-                    size
+                    let bytes = file.metadata().map_err(|error| self.unwritten(&error))?.len();
+                    uploads.push(Upload { file, name: name.clone(), bytes });
+                    uploads.last().filter(|_| bytes >= LARGE_BYTES).into_iter().for_each(self.written);
+                    bytes
                 }
             };
             added.push(NewFile { name, bytes, rows: count, bounds });
@@ -79,6 +94,10 @@ impl Packer<'_> {
         }
         let kept = kept.into_iter().map(|slice| slice.name).collect();
         Ok(Parcel { wanted: Wanted { columns, kept, added, starts_again }, uploads, rows: all_rows })
+    }
+
+    fn unwritten(&self, error: &std::io::Error) -> Error {
+        Error::failed(format!("cannot write in {}: {error}", self.scratch.display()))
     }
 
     /// As the files must have them, and whether the table must start again for that.

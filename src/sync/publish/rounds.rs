@@ -1,16 +1,17 @@
 //! One publish. The warehouse is read at one moment, and is let go before anything is sent.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::path::PathBuf;
+use std::sync::mpsc::Sender;
 
-use super::parcel::{Found, Packer, Parcel};
+use super::parcel::{Found, Packer, Parcel, Upload};
 use super::report::{NAMES_SHOWN, Published, conclude};
 use super::targets::{Target, idle_globs, targets};
 use super::tenure::Tenure;
+use super::threads::{in_parallel, with_head_start};
 use crate::config::{Flow, Lake, Settings};
 use crate::lake::{Committed, Store, Table, location_of};
 use crate::model::words::{sample, shell_word};
 use crate::model::{Cancel, Error, ErrorKind, Mode, Outcome, Result, Status, TableName};
-use crate::os::failpoint;
 use crate::state::State;
 use crate::sync::apply::masks::lacks_masks;
 use crate::sync::run::Progress;
@@ -18,8 +19,6 @@ use crate::warehouse::{FlowState, Warehouse};
 
 /// A table gets another round if a site has changed its types meanwhile.
 const ROUNDS: usize = 3;
-/// Most of a table's time is spent waiting for answers.
-const TABLES_AT_ONCE: usize = 4;
 
 pub struct Publication<'a> {
     pub lake: &'a Lake,
@@ -135,31 +134,40 @@ impl Publication<'_> {
             Ok(Found { stored: table.sound_files(&partition)?, partition })
         });
         let (scratch, states) = (self.warehouse.scratch()?, self.warehouse.flow_states()?);
-        let secret = &tenure.publisher.secret;
-        let parcels = self.warehouse.at_one_moment(self.cancel, |moment| {
-            let pack = |(at, (target, found)): (usize, (&&Target, &Result<Found>))| {
-                self.cancel.check()?;
-                moment.with_rows(target.view.as_ref(), |rows| {
-                    let found = found.as_ref().map_err(Error::clone)?;
-                    self.require_not_lost(target, &states)?;
-                    let Some(rows) = rows else { return Ok(Parcel::default()) };
-                    let flows: Vec<&Flow> =
-                        self.settings.flows.values().filter(|flow| flow.into == *target.name()).collect();
-                    if let Some(flow) = flows.iter().find(|flow| lacks_masks(self.settings, flow, &states)) {
-                        let hint = format!("to see why: mirrorpond run {}", shell_word(&flow.name));
-                        return Err(Error::failed("its stored rows could not be given their masks").hint(hint));
-                    }
-                    self.tell(format!("comparing {}", target.name()), 0, None);
-                    let progress = &|rows, all| self.tell(format!("writing {}", target.name()), rows, Some(all));
-                    let folder = &scratch.path().join(at.to_string());
-                    std::fs::create_dir_all(folder)
-                        .map_err(|error| Error::failed(format!("{}: {error}", folder.display())))?;
-                    Packer { lake: self.lake, flows: &flows, secret, may_rebuild: self.rebuild, folder, progress }
-                        .pack(rows, found)
-                })
-            };
-            open.iter().zip(&found).enumerate().map(pack).collect::<Result<Vec<_>>>()
-        })?;
+        let (secret, locations) =
+            (&tenure.publisher.secret.clone(), || all.iter().map(|target| target.location.clone()));
+        let pack_all = |written: &Sender<_>| {
+            self.warehouse.at_one_moment(self.cancel, |moment| {
+                let pack = |(at, (target, found)): (usize, (&&Target, &Result<Found>))| {
+                    self.cancel.check()?;
+                    moment.with_rows(target.view.as_ref(), |rows| {
+                        let found = found.as_ref().map_err(Error::clone)?;
+                        self.require_not_lost(target, &states)?;
+                        let Some(rows) = rows else { return Ok(Parcel::default()) };
+                        self.tell(format!("comparing {}", target.name()), 0, None);
+                        let packer = Packer {
+                            lake: self.lake,
+                            flows: &self.masked_flows(target, &states)?,
+                            secret,
+                            may_rebuild: self.rebuild,
+                            scratch: scratch.path(),
+                            progress: &|rows, all| self.tell(format!("writing {}", target.name()), rows, Some(all)),
+                            written: &|upload| drop(written.send((at, upload.clone()))),
+                        };
+                        packer.pack(rows, found)
+                    })
+                };
+                open.iter().zip(&found).enumerate().map(pack).collect::<Result<Vec<_>>>()
+            })
+        };
+        // Whatever fails here is tried again below, which tells of it.
+        let mut is_renewed = false;
+        let (parcels, sent) = with_head_start(pack_all, |(at, upload): (usize, Upload)| {
+            is_renewed = is_renewed || tenure.renew(locations().collect()).is_ok();
+            let table = is_renewed.then(|| Table::new(store, &open[at].location))?;
+            table.upload(&upload.file, &upload.name).ok().map(|()| upload.file)
+        });
+        let parcels = parcels?;
 
         let packed = open.iter().zip(found.into_iter().zip(parcels));
         let packed: Vec<Result<_>> = packed.map(|(target, (found, parcel))| Ok((*target, found?, parcel))).collect();
@@ -171,8 +179,8 @@ impl Publication<'_> {
                 || !is_claimed(target)
                 || !Table::new(store, &target.location).holds(&found.partition, wanted)
         };
-        if packed.iter().flatten().any(has_news) || tenure.require_own().is_err() {
-            tenure.renew(all.iter().map(|target| target.location.clone()).collect())?;
+        if !is_renewed && (packed.iter().flatten().any(has_news) || tenure.require_own().is_err()) {
+            tenure.renew(locations().collect())?;
         }
         Ok(in_parallel(&packed, |one| {
             let (target, found, parcel) = one.as_ref().map_err(Error::clone)?;
@@ -180,8 +188,16 @@ impl Publication<'_> {
             // What was erased earlier must not stay for as long as the table fails.
             let parcel =
                 parcel.as_ref().map_err(Error::clone).inspect_err(|_| drop(table.remove_expired(&found.partition)))?;
-            self.send(&table, target, found, parcel)
+            self.send(&table, target, found, parcel, &sent)
         }))
+    }
+
+    /// The flows that load the view, provided that its rows have their masks.
+    fn masked_flows(&self, target: &Target, states: &[FlowState]) -> Result<Vec<&Flow>> {
+        let flows: Vec<&Flow> = self.settings.flows.values().filter(|flow| flow.into == *target.name()).collect();
+        let Some(flow) = flows.iter().find(|flow| lacks_masks(self.settings, flow, states)) else { return Ok(flows) };
+        Err(Error::failed("its stored rows could not be given their masks")
+            .hint(format!("to see why: mirrorpond run {}", shell_word(&flow.name))))
     }
 
     /// A view that is back may still lack the rows of some flows that share it.
@@ -198,11 +214,19 @@ impl Publication<'_> {
             .hint(format!("if they should leave: mirrorpond publish {} --force", shell_word(&self.lake.name))))
     }
 
-    fn send(&self, table: &Table<'_>, target: &Target, found: &Found, parcel: &Parcel) -> Result<Sent> {
-        for (at, (file, name, _)) in parcel.uploads.iter().enumerate() {
+    fn send(
+        &self,
+        table: &Table<'_>,
+        target: &Target,
+        found: &Found,
+        parcel: &Parcel,
+        sent: &[PathBuf],
+    ) -> Result<Sent> {
+        for (at, Upload { file, name, .. }) in
+            parcel.uploads.iter().enumerate().filter(|(_, one)| !sent.contains(&one.file))
+        {
             self.tell(format!("sending {}, file {} of {}", target.name(), at + 1, parcel.uploads.len()), 0, None);
             table.upload(file, name)?;
-            failpoint::reach("after-lake-upload");
         }
         let is_level = table.holds(&found.partition, &parcel.wanted);
         let committed = (!is_level).then(|| table.commit(&found.partition, &parcel.wanted)).transpose()?;
@@ -220,7 +244,7 @@ impl Publication<'_> {
             table: target.name().to_string(),
             status: if message.is_some() { Status::Partial } else { Status::Success },
             rows: Some(parcel.rows),
-            bytes: parcel.uploads.iter().map(|(_, _, bytes)| bytes).sum(),
+            bytes: parcel.uploads.iter().map(|upload| upload.bytes).sum(),
             version: now.version(),
             committed: !is_level,
             retries,
@@ -232,22 +256,4 @@ impl Publication<'_> {
     fn tell(&self, phase: String, rows: u64, expected: Option<u64>) {
         (self.progress)(Progress { phase, rows, expected });
     }
-}
-
-/// The results are in the order of `items`.
-fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let next = AtomicUsize::new(0);
-    let worker = || -> Vec<(usize, R)> {
-        let places = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        places.map_while(|at| Some((at, work(items.get(at)?)))).collect()
-    };
-    let mut results: Vec<(usize, R)> = std::thread::scope(|scope| {
-        let workers: Vec<_> = (0..TABLES_AT_ONCE).map(|_| scope.spawn(worker)).collect();
-        workers
-            .into_iter()
-            .flat_map(|one| one.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
-    });
-    results.sort_by_key(|(at, _)| *at);
-    results.into_iter().map(|(_, result)| result).collect()
 }

@@ -147,7 +147,8 @@ impl LiveRows<'_> {
         self.select(&format!("SELECT {figures} FROM ({rows}) GROUP BY __mp_slice ORDER BY 1"), |row| row.try_into())
     }
 
-    /// Writes the slice `at` with its columns as `published`, and gives their bounds.
+    /// Writes the slice `at` with its columns as `published`, and gives their bounds. A tight file is about a
+    /// third smaller, and takes a sixth longer.
     pub fn write(
         &self,
         order: &Order,
@@ -155,14 +156,16 @@ impl LiveRows<'_> {
         at: usize,
         published: &[Column],
         file: &Path,
+        is_tight: bool,
     ) -> Result<Vec<Bounds>> {
         let cell = |(own, new): (&Column, &Column)| {
             format!("{}::{} AS {}", quote_name(&own.name), new.ty, quote_name(&new.name))
         };
         let cells: Vec<String> = self.columns.iter().zip(published).map(cell).collect();
         let rows = format!("SELECT {} FROM (FROM {} WHERE {})", cells.join(", "), self.from, order.slice(starts, at));
+        let codec = if is_tight { "zstd, COMPRESSION_LEVEL 1" } else { "snappy" };
         let options = format!(
-            "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, WRITE_BLOOM_FILTER false, PRESERVE_ORDER false, \
+            "FORMAT parquet, COMPRESSION {codec}, WRITE_BLOOM_FILTER false, PRESERVE_ORDER false, \
              ROW_GROUP_SIZE_BYTES {}, RETURN_STATS",
             self.moment.group_bytes
         );
