@@ -54,15 +54,18 @@ def publish_lineitem(bench: Bench, server: Server, table: str, last_key: int) ->
 
     def first() -> Measured:
         shutil.rmtree(lake, ignore_errors=True)
-        lake.mkdir()
-        return project.run("publish")
+        return project.run("publish", "--force")
+
+    def export() -> Measured:
+        shutil.rmtree(project.folder / "exported", ignore_errors=True)
+        return project.run("export", "exported")
 
     def check() -> None:
         files = f"read_parquet({DeltaTable(lake / 'main/t').file_uris()})"
         found = [Decimal(cell) for cell in duckdb.sql(lineitem.totals(files)).fetchall()[0]]
         expect("totals", found, source_totals(server, f"{table} WHERE {rows}"))
 
-    rounds = [(project.run("export", "exported"), first()) for _ in range(bench.repeats)]
+    rounds = [(export(), first()) for _ in range(bench.repeats)]
     exported, published = (middle(runs) for runs in zip(*rounds, strict=True))
     whole, files = folder_bytes(lake), len(DeltaTable(lake / "main/t").file_uris())
     print(f"  export: {exported}, {folder_bytes(project.folder / 'exported') / 1e6:.0f} MB on disk")
@@ -92,6 +95,10 @@ def sell(project: Project, rows: int) -> None:
 
 def many_sites(bench: Bench) -> None:
     with serve_s3(bench.work) as options:
+        # The server takes some seconds over its first write.
+        first = shop(bench, "first", {"delta": "s3://lake/first", "options": options})
+        sell(first, 1)
+        first.run("publish")
         for count in SITES:
             lake = {"delta": f"s3://lake/{count}", "options": options}
             sites = [shop(bench, f"s{number}", lake) for number in range(count)]

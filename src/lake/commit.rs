@@ -30,7 +30,8 @@ use crate::os::failpoint;
 const ENGINE: &str = concat!("mirrorpond/", env!("CARGO_PKG_VERSION"));
 const PATIENCE: Duration = Duration::from_secs(15 * 60);
 /// After each lost race the pause may be twice as long, up to so many times what a try takes.
-const MOST_DOUBLINGS: u32 = 6;
+const MOST_DOUBLINGS: u32 = 3;
+const LONGEST_PAUSE: Duration = Duration::from_secs(4);
 /// Each try makes a version or loses to one, so the log must have grown by the next.
 const MOST_STANDSTILLS: usize = 5;
 const CHECKPOINT_INTERVAL: u64 = 10;
@@ -121,7 +122,7 @@ impl Table<'_> {
                 retries += 1;
                 let share = f64::from(getrandom::u32().unwrap_or(u32::MAX)) / f64::from(u32::MAX);
                 let longest = began.elapsed() * (1 << retries.min(MOST_DOUBLINGS));
-                self.store.cancel.sleep(longest.min(Duration::from_secs(30)).mul_f64(share))?;
+                self.store.cancel.sleep(longest.min(LONGEST_PAUSE).mul_f64(share))?;
             } else {
                 failpoint::reach("after-lake-commit");
             }

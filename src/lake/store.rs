@@ -116,7 +116,7 @@ impl<'a> Store<'a> {
         let unread = |error| Error::failed(format!("cannot read {}: {error}", local.display()));
         let mut file = File::open(local).map_err(unread)?;
         let mut next_part = || {
-            let mut part = Vec::new();
+            let mut part = Vec::with_capacity(PART_BYTES as usize);
             file.by_ref().take(PART_BYTES).read_to_end(&mut part).map(|_| part).map_err(unread)
         };
         let mut part = next_part()?;

@@ -13,7 +13,7 @@ use crate::warehouse::query::LiveRows;
 /// Smaller files are sent sooner if their tables wait their turn side by side.
 const LARGE_BYTES: u64 = 1 << 20;
 /// Files with fewer rows are sent again and again, so they are worth the slower compression.
-const SETTLED_ROWS: u64 = 500_000;
+const SETTLED_ROWS: u64 = 100_000;
 
 /// How a table stood in the lake.
 pub struct Found {

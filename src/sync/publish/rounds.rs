@@ -41,16 +41,19 @@ struct Sent {
 
 impl Publication<'_> {
     pub fn run(&self) -> (Outcome, Vec<Published>) {
-        let (mut outcome, mut views) = (Outcome::new(Mode::Publish), Vec::new());
+        let (mut outcome, mut views, mut doubts) = (Outcome::new(Mode::Publish), Vec::new(), Vec::new());
         let published = self.warehouse.views().and_then(|all| {
             views.extend(all.into_iter().map(|view| view.name));
-            self.publish(&views, &mut outcome.warnings)
+            self.publish(&views, &mut outcome.warnings, &mut doubts)
         });
         let mut lines = published.clone().unwrap_or_else(|error| {
             let taken = views.iter().filter(|view| self.lake.takes(view));
             taken.map(|view| Published::undone(&self.lake.name, view.to_string(), &error)).collect()
         });
         conclude(&lines, &mut outcome);
+        if outcome.status == Status::Success && !doubts.is_empty() {
+            (outcome.status, outcome.message) = (Status::Partial, Some(doubts.join("\n  ")));
+        }
         published.err().inspect(|error| outcome.stop(error));
         // The notice of an outage is a source's.
         (outcome.unreachable, outcome.forceable) = (false, outcome.status == Status::Held);
@@ -59,7 +62,12 @@ impl Publication<'_> {
         (outcome, lines)
     }
 
-    fn publish(&self, views: &[TableName], warnings: &mut Vec<String>) -> Result<Vec<Published>> {
+    fn publish(
+        &self,
+        views: &[TableName],
+        warnings: &mut Vec<String>,
+        doubts: &mut Vec<String>,
+    ) -> Result<Vec<Published>> {
         self.tell("reading the lake".to_owned(), 0, None);
         let store = Store::open(self.lake, self.cancel)?;
         let mut tenure = Tenure::read(&store, self.lake, self.state)?;
@@ -67,7 +75,7 @@ impl Publication<'_> {
             tenure.require_mounted()?;
             tenure.require_own()?;
         }
-        warnings.extend(tenure.former_names(self.settings, self.cancel)?);
+        doubts.extend(tenure.former_names(self.settings, self.cancel)?);
         if tenure.claim.is_none() && !tenure.publisher.claims.is_empty() {
             warnings.push("the lake has no trace of this site's last publish, so it is filled again".to_owned());
         }
@@ -165,7 +173,10 @@ impl Publication<'_> {
         let (parcels, sent) = with_head_start(pack_all, |(at, upload): (usize, Upload)| {
             is_renewed = is_renewed || tenure.renew(locations().collect()).is_ok();
             let table = is_renewed.then(|| Table::new(store, &open[at].location))?;
-            table.upload(&upload.file, &upload.name).ok().map(|()| upload.file)
+            table.upload(&upload.file, &upload.name).ok()?;
+            // The disk then need not hold a whole copy. The folder's removal is the last resort.
+            drop(std::fs::remove_file(&upload.file));
+            Some(upload.file)
         });
         let parcels = parcels?;
 

@@ -86,13 +86,13 @@ fn of_a_warehouse_and_its_copy_only_one_goes_on() {
 }
 
 #[test]
-fn a_renamed_site_is_warned_of_its_old_rows_until_it_retires_them() {
+fn a_renamed_site_is_partial_until_it_retires_its_old_rows() {
     let lake = Lake::new();
     let shop = site(&lake, "north", THREE_ROWS, T);
     shop.ok("publish");
     configure(&shop, &lake.folder(), "porto", T, "");
-    for command in ["check", "publish"] {
-        shop.cli(command).exits(0).says("add a lake with `site: north` and `tables: none`");
+    for (command, code) in [("check", 0), ("publish", 3), ("status --problems", 3)] {
+        shop.cli(command).exits(code).says("add a lake with `site: north` and `tables: none`");
     }
     let retired = format!("}}, old: {{delta: '{}', site: north, tables: none", lake.folder().display());
     configure(&shop, &lake.folder(), "porto", T, &retired);
