@@ -30,12 +30,12 @@ def folder_bytes(folder: Path) -> int:
     return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
 
 
-def change_newest(server: Server, table: str, last_key: int) -> int:
+def change_newest(server: Server, table: str, last_key: int) -> None:
     """A twentieth of the newest 2%."""
     later = f"(SELECT max(updated_at) FROM {table}) + INTERVAL '1 hour'"
     update = f"UPDATE {table} SET l_quantity = l_quantity + 1, updated_at = {later}"
     newest = f"l_orderkey BETWEEN {last_key * 98 // 100} AND {last_key} AND random() < 0.05"
-    return int(server.sql(f"WITH changed AS ({update} WHERE {newest} RETURNING 1) SELECT count(*) FROM changed"))
+    server.sql(f"{update} WHERE {newest}")
 
 
 def publishing(bench: Bench) -> None:
@@ -72,8 +72,11 @@ def publish_lineitem(bench: Bench, server: Server, table: str, last_key: int) ->
     print(f"  first publish: {published}, {published.seconds / exported.seconds:.2f} times the export; {whole / 1e6:.0f} MB in {files} files")
     print(f"  nothing changed: {project.run('publish')}, {folder_bytes(lake) - whole} bytes")
     check()
-    for where, alter in [("among the newest 2%", lambda: change_newest(server, table, last_key)), ("scattered", lambda: change(server, table, 0.001))]:
-        alter()
+    for where in ["among the newest 2%", "scattered"]:
+        if where == "scattered":
+            change(server, table, 0.001)
+        else:
+            change_newest(server, table, last_key)
         updated, before = project.run("run").report["updated"], folder_bytes(lake)
         measured = project.run("publish")
         print(f"  {updated:,} rows changed, {where}: {measured}, {(folder_bytes(lake) - before) / whole:.1%} of the first publish's bytes")

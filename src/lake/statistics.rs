@@ -15,11 +15,13 @@ const MOST_CHARS: usize = 32;
 /// Some readers take a decimal in JSON for a double.
 const MOST_DIGITS: usize = 15;
 
+type Figure = fn(&Column, &Bounds) -> Option<(Value, StructField)>;
+
 /// Gives them as JSON, and the type of that.
 pub fn statistics(rows: u64, columns: &[Column], bounds: &[Bounds]) -> KernelResult<(Value, DataType)> {
     let (mut json, mut fields) =
         (json!({ "numRecords": rows }), vec![StructField::nullable("numRecords", DataType::LONG)]);
-    let mut describe = |name: &str, figure: &dyn Fn(&Column, &Bounds) -> Option<(Value, StructField)>| {
+    let mut describe = |name: &str, figure: Figure| {
         let figures = columns.iter().zip(bounds).take(MOST_COLUMNS).filter_map(|(column, of)| figure(column, of));
         let (values, types): (Map<_, _>, Vec<_>) =
             figures.map(|(value, field)| ((field.name().clone(), value), field)).unzip();
@@ -29,9 +31,9 @@ pub fn statistics(rows: u64, columns: &[Column], bounds: &[Bounds]) -> KernelRes
         }
         KernelResult::<()>::Ok(())
     };
-    describe("nullCount", &|column, of| Some((of.nulls?.into(), StructField::nullable(&column.name, DataType::LONG))))?;
-    describe("minValues", &|column, of| Some((range(&column.ty, of)?.0, field(column))))?;
-    describe("maxValues", &|column, of| Some((range(&column.ty, of)?.1, field(column))))?;
+    describe("nullCount", |column, of| Some((of.nulls?.into(), StructField::nullable(&column.name, DataType::LONG))))?;
+    describe("minValues", |column, of| Some((range(&column.ty, of)?.0, field(column))))?;
+    describe("maxValues", |column, of| Some((range(&column.ty, of)?.1, field(column))))?;
     Ok((json, StructType::try_new(fields)?.into()))
 }
 

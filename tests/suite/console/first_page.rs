@@ -72,7 +72,7 @@ fn problems_come_first_and_each_is_settled_from_its_line() {
     browser.sees(".verdict", "Live rows 10 Deleted rows 2");
 
     let reconfigure = |old: &str, new: &str| {
-        project.write("mirrorpond.yaml", &read_to_string(project.path("mirrorpond.yaml")).unwrap().replace(old, new));
+        project.write("mirrorpond.yaml", read_to_string(project.path("mirrorpond.yaml")).unwrap().replace(old, new));
     };
     reconfigure("west: {", "east: {sqlite: east.db}, west: {");
     reconfigure("west]", "west, east]");

@@ -2,7 +2,7 @@
 
 use super::{Lake, T, THREE_ROWS, configure, load_and_publish, site};
 use crate::http::server::{Server, ok, reply};
-use crate::support::{Output, Project};
+use crate::support::Project;
 
 const KEYS: &str = "access_key_id: AKIAOPENSESAME, secret_access_key: hunter2hunter2";
 
@@ -81,7 +81,7 @@ fn a_kill_at_any_step_leaves_the_old_rows_or_the_new_and_the_next_publish_catche
         north.sqlite(&format!("UPDATE t SET v = '{step}' WHERE id = 1"));
         north.ok("run");
         let killed = north.command(&["publish"]).env("MIRRORPOND_FAILPOINT", step).output().unwrap();
-        assert!(!Output::from(killed).text().contains("success"));
+        assert_eq!(killed.stdout, b"");
         assert_eq!(&values(), if has_committed { &new } else { &old });
         assert_eq!(north.report("status --problems", 3)["lakes"][0]["health"], "failing");
         let line = north.ok("publish");

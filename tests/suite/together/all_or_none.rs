@@ -79,7 +79,7 @@ fn a_kill_leaves_all_of_a_group_or_none() {
     assert_eq!((project.row(COUNTS), health(&project)), ("1,1,1".into(), "failing failing failing".into()));
     assert_eq!(remedy(&project), r#"["a","b","c"] true"#);
     let config = std::fs::read_to_string(project.path("mirrorpond.yaml")).unwrap();
-    project.write("mirrorpond.yaml", &config.replace("  b: {", "  # b: {"));
+    project.write("mirrorpond.yaml", config.replace("  b: {", "  # b: {"));
     assert_eq!(remedy(&project), r#"["a","c"] true"#, "a removed flow would spoil the job");
     project.write("mirrorpond.yaml", &config);
     kill("after-commit");
