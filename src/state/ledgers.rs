@@ -20,7 +20,9 @@ impl LedgerChanges {
     pub(super) fn write(&self, transaction: &Transaction<'_>) -> rusqlite::Result<()> {
         for (flow, ledger) in &self.ledgers {
             match ledger {
-                Some(ledger) => transaction.execute("REPLACE INTO ledgers VALUES (?, ?)", params![flow, Json(ledger)]),
+                Some(ledger) => transaction
+                    .prepare_cached("REPLACE INTO ledgers VALUES (?, ?)")?
+                    .execute(params![flow, Json(ledger)]),
                 None => transaction.execute("DELETE FROM ledgers WHERE flow = ?", [flow]),
             }?;
         }

@@ -163,11 +163,12 @@ impl State {
     pub fn begin_run(&self, new: &NewRun<'_>, floor: RunId) -> Result<Run> {
         self.with(|connection| {
             let transaction = connection.transaction()?;
-            let run = transaction.query_row(
+            let sql =
                 "INSERT INTO runs (run, flow, mode, status, dry_run, reason, schedule, started_by, job, started_at)
                  VALUES (max(?, ifnull((SELECT seq FROM sqlite_sequence WHERE name = 'runs'), 0)) + 1,
                          ?, ?, 'running', ?, ?, ?, ?, ?, ?)
-                 RETURNING *",
+                 RETURNING *";
+            let run = transaction.prepare_cached(sql)?.query_row(
                 params![
                     floor,
                     new.flow,
@@ -191,37 +192,35 @@ impl State {
         let counts = [read, inserted, updated, deleted, restored, rejected].map(u64::cast_signed);
         self.with(|connection| {
             let transaction = connection.transaction()?;
-            transaction.execute(
+            let sql =
                 "UPDATE runs SET mode = ?, status = ?, seconds = ?, read = ?, inserted = ?, updated = ?, deleted = ?,
                      restored = ?, rejected = ?, differences = ?, message = ?, warnings = ?, forceable = ?,
                      cancelled = ?, job = ?, judged = 1
-                 WHERE run = ?",
-                params![
-                    Word(run.mode),
-                    Word(run.status),
-                    run.seconds,
-                    counts[0],
-                    counts[1],
-                    counts[2],
-                    counts[3],
-                    counts[4],
-                    counts[5],
-                    Json(&run.differences),
-                    run.message,
-                    Json(&run.warnings),
-                    run.forceable,
-                    run.cancelled,
-                    Json(&run.job),
-                    run.run
-                ],
-            )?;
+                 WHERE run = ?";
+            transaction.prepare_cached(sql)?.execute(params![
+                Word(run.mode),
+                Word(run.status),
+                run.seconds,
+                counts[0],
+                counts[1],
+                counts[2],
+                counts[3],
+                counts[4],
+                counts[5],
+                Json(&run.differences),
+                run.message,
+                Json(&run.warnings),
+                run.forceable,
+                run.cancelled,
+                Json(&run.job),
+                run.run
+            ])?;
             ledgers.write(&transaction)?;
-            transaction.execute(
-                "DELETE FROM runs
+            let sql = "DELETE FROM runs
                  WHERE flow = ?1 AND mode = ?2 AND (deleted = 0 OR dry_run OR started_at < ?4)
-                   AND run <= (SELECT run FROM runs WHERE flow = ?1 AND mode = ?2 ORDER BY run DESC LIMIT 1 OFFSET ?3)",
-                params![run.flow, Word(run.mode), KEPT_RUNS, Time(run.started_at - KEPT_FOR_UNDO)],
-            )?;
+                   AND run <= (SELECT run FROM runs WHERE flow = ?1 AND mode = ?2 ORDER BY run DESC LIMIT 1 OFFSET ?3)";
+            let undoable_since = Time(run.started_at - KEPT_FOR_UNDO);
+            transaction.prepare_cached(sql)?.execute(params![run.flow, Word(run.mode), KEPT_RUNS, undoable_since])?;
             transaction.commit()
         })
     }

@@ -5,6 +5,7 @@ mod apply;
 mod arrow_scan;
 mod bookkeeping;
 mod browse;
+mod catalog;
 mod change_set;
 mod commit;
 pub mod compare;

@@ -6,7 +6,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jiff::Timestamp;
 
+use super::catalog::Catalog;
 use crate::model::{Result, RunId, TableName, Value};
+
+/// The catalog is copied once one table in so many has been described, which by then has cost about as much.
+const DESCRIBED_SHARE: usize = 16;
+const FEWEST_DESCRIBED: usize = 8;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct FlowState {
@@ -52,6 +57,10 @@ struct Committed {
     states: Option<Vec<FlowState>>,
     /// The flows that have rejects. Any commit of more than a state has it read again.
     rejecting: Option<HashSet<String>>,
+    /// Any commit that may have changed a table's or a view's definition drops it.
+    catalog: Option<Arc<Catalog>>,
+    /// How many tables have been described since then.
+    described: usize,
 }
 
 impl StateCache {
@@ -70,6 +79,7 @@ pub struct States {
     cache: StateCache,
     changes: RefCell<Vec<StateChange>>,
     has_written_more: Cell<bool>,
+    has_redefined: Cell<bool>,
 }
 
 pub enum StateChange {
@@ -79,7 +89,7 @@ pub enum StateChange {
 
 impl States {
     pub fn new(cache: StateCache) -> Self {
-        Self { cache, changes: RefCell::default(), has_written_more: Cell::new(false) }
+        Self { cache, changes: RefCell::default(), has_written_more: Cell::new(false), has_redefined: Cell::new(false) }
     }
 
     /// `read` gives what is committed at the time of its call. The states are in no order.
@@ -98,6 +108,25 @@ impl States {
         let cached = &mut self.cache.lock().rejecting;
         let flows = cached.take().map_or_else(read, Ok)?;
         Ok(cached.insert(flows).contains(flow))
+    }
+
+    /// The committed catalog, if there is a copy.
+    pub fn catalog(&self) -> Option<Arc<Catalog>> {
+        self.cache.lock().catalog.clone()
+    }
+
+    /// Counts a table that had to be described. `read` gives the catalog at the time of its call.
+    pub fn note_described(&self, read: impl FnOnce() -> Option<Catalog>) {
+        let Committed { states, catalog, described, .. } = &mut *self.cache.lock();
+        *described += 1;
+        let enough = FEWEST_DESCRIBED.max(states.as_ref().map_or(0, Vec::len) / DESCRIBED_SHARE);
+        if catalog.is_none() && *described >= enough {
+            (*catalog, *described) = (read().map(Arc::new), 0);
+        }
+    }
+
+    pub fn note_statement(&self, statement: &str) {
+        self.has_redefined.set(self.has_redefined.get() || Catalog::may_be_outdated_by(statement));
     }
 
     /// Whether `state` is known to be its flow's only one, and stored but for its last run and that run's time.
@@ -120,7 +149,10 @@ impl States {
 
     /// The cache may have been read since the commit, so a state is always removed before it is added.
     pub fn follow_commit(&self, has_succeeded: bool) {
-        let Committed { states: cached, rejecting } = &mut *self.cache.lock();
+        let Committed { states: cached, rejecting, catalog, described } = &mut *self.cache.lock();
+        if self.has_redefined.get() {
+            (*catalog, *described) = (None, 0);
+        }
         rejecting.take_if(|_| self.has_written_more.get());
         let Some(states) = cached.as_mut().filter(|_| has_succeeded) else { return *cached = None };
         for change in self.changes.take() {

@@ -28,6 +28,8 @@ pub struct Transaction {
     _interrupt: CancelHook,
     temporaries: Cell<u32>,
     has_begun: Cell<bool>,
+    /// The only write so far, which has not run yet. If no statement follows, it commits by itself.
+    lone_write: RefCell<Option<String>>,
     /// It never commits.
     pub(super) is_dry: bool,
     /// How many bytes of values one statement should hold.
@@ -69,6 +71,7 @@ impl Transaction {
             _interrupt,
             temporaries,
             has_begun,
+            lone_write: RefCell::default(),
             is_dry,
             slice_bytes,
             may_hold_large_values,
@@ -90,11 +93,16 @@ impl Transaction {
     }
 
     fn begin(&self) -> Result<()> {
-        if self.has_begun.replace(true) { Ok(()) } else { self.perform("BEGIN") }
+        if self.has_begun.replace(true) {
+            return Ok(());
+        }
+        let first = self.lone_write.take();
+        self.perform("BEGIN")?;
+        first.map_or(Ok(()), |sql| self.perform(&sql))
     }
 
     pub(super) fn has_begun(&self) -> bool {
-        self.has_begun.get()
+        self.has_begun.get() || self.lone_write.borrow().is_some()
     }
 
     /// Runs a statement that changes what is stored. The first one begins the transaction, so that
@@ -107,12 +115,17 @@ impl Transaction {
     /// Stands to [`Self::write`] as [`Self::perform`] does to [`Self::execute`].
     pub(super) fn write_uncounted(&self, sql: &str) -> Result<()> {
         self.states.note_write();
-        self.write_state(sql)
+        self.begin().and_then(|()| self.perform(sql))
     }
 
-    /// The same for a statement that changes `_mirrorpond.flows` alone.
+    /// The same for a statement that changes `_mirrorpond.flows` alone. It is often all that a run writes, and
+    /// then needs no `BEGIN` and no `COMMIT`, so it may run, and fail, as late as the commit.
     pub(super) fn write_state(&self, sql: &str) -> Result<()> {
-        self.begin().and_then(|()| self.perform(sql))
+        if self.has_begun() {
+            return self.begin().and_then(|()| self.perform(sql));
+        }
+        self.lone_write.replace(Some(sql.to_owned()));
+        Ok(())
     }
 
     /// What the history of `view` is to get at the commit.
@@ -127,11 +140,12 @@ impl Transaction {
     /// The last step of [`Self::commit`].
     pub(super) fn end(self, checkpoint: bool) -> Result<()> {
         self.require_file()?;
-        if self.is_dry || !self.has_begun.get() {
+        if self.is_dry || !self.has_begun() {
             return Ok(());
         }
         failpoint::reach("before-commit");
-        let committed = self.perform("COMMIT");
+        let last = self.lone_write.take();
+        let committed = self.perform(last.as_deref().unwrap_or("COMMIT"));
         self.states.follow_commit(committed.is_ok());
         committed?;
         failpoint::reach("after-commit");
@@ -270,6 +284,10 @@ impl Transaction {
 
     pub(super) fn run<T>(&self, what: &str, work: impl FnOnce() -> duckdb::Result<T>) -> Result<T> {
         self.cancel.check()?;
+        if self.has_begun() {
+            self.begin()?;
+        }
+        self.states.note_statement(what);
         let needed = self.deferred.borrow_mut().take_if(|deferred| what.contains(&deferred.table));
         needed.map_or(Ok(()), |deferred| self.perform(&deferred.create))?;
         let started = std::time::Instant::now();

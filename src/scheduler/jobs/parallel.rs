@@ -75,16 +75,26 @@ impl AcceptedJob {
         }
         let (sender, messages) = mpsc::channel();
         std::thread::scope(|scope| {
+            // A new thread starts with cold caches in each allocator, so one takes unit after unit.
+            let spawn = || {
+                let (sender, (inbox, units)) = (sender.clone(), mpsc::channel::<(usize, Vec<&String>)>());
+                scope.spawn(move || {
+                    for (place, names) in units {
+                        let mut send = |event| drop(sender.send((place, event)));
+                        let result = self.run_flows(&names, &part.task, &mut send);
+                        send(Event::Done(result));
+                    }
+                });
+                inbox
+            };
+            let (mut idle, mut busy) = (Vec::new(), HashMap::new());
             while batch.first_open < batch.units.len() {
                 match batch.next() {
                     Some(Next::Start(place)) => {
                         batch.advance(place, Stage::Starting);
-                        let (sender, names) = (sender.clone(), batch.units[place].names.clone());
-                        scope.spawn(move || {
-                            let mut send = |event| drop(sender.send((place, event)));
-                            let result = self.run_flows(&names, &part.task, &mut send);
-                            send(Event::Done(result));
-                        });
+                        let thread = idle.pop().unwrap_or_else(spawn);
+                        thread.send((place, batch.units[place].names.clone())).ok();
+                        busy.insert(place, thread);
                     }
                     Some(Next::Skip { place, input }) => {
                         for name in &batch.units[place].names {
@@ -95,7 +105,10 @@ impl AcceptedJob {
                         batch.advance(place, Stage::Ended(Status::Held.into()));
                     }
                     None => match messages.recv() {
-                        Ok((place, Event::Done(result))) => end(&mut batch, place, result),
+                        Ok((place, Event::Done(result))) => {
+                            idle.extend(busy.remove(&place));
+                            end(&mut batch, place, result);
+                        }
                         Ok((place, event)) => {
                             batch.advance(place, Stage::Running);
                             tell(event);

@@ -62,15 +62,17 @@ impl Spooled {
 fn read_afresh(spool: &mut Spool, reader: &mut dyn Reader, read: &Read<'_>, sink: Sink<'_>) -> Result<Summary> {
     std::thread::scope(|scope| {
         let (copies, batches) = mpsc::sync_channel::<RecordBatch>(1);
-        scope.spawn(move || {
-            let mut batches = batches.into_iter().skip_while(|batch| batch_bytes(batch) < FEWEST_BYTES);
-            batches
-                .try_for_each(|batch| spool.append(&batch))
-                .inspect_err(|why| tracing::debug!("no spool: {why}"))
-                .ok();
+        let mut unstarted = Some(move || {
+            let written = batches.into_iter().try_for_each(|batch| spool.append(&batch));
+            written.unwrap_or_else(|why| tracing::debug!("no spool: {why}"));
         });
         reader.read(read, &mut |batch| {
-            copies.send(batch.clone()).ok();
+            if let Some(write) = unstarted.take_if(|_| batch_bytes(&batch) >= FEWEST_BYTES) {
+                scope.spawn(write);
+            }
+            if unstarted.is_none() {
+                copies.send(batch.clone()).ok();
+            }
             sink(batch)
         })
     })

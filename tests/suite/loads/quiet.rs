@@ -139,7 +139,40 @@ fn a_quiet_run_asks_the_warehouse_little_and_nothing_about_other_flows() {
         [count(" s: "), count("duckdb_tables()"), count("ORDER BY flow"), count("CREATE TEMP")]
     };
     let ([all, lists, states, _], three) = (statements("run a"), statements("run"));
-    assert_eq!(three, [all + 2 * 5, lists, states, 0]);
+    assert_eq!(three, [all + 2 * 3, lists, states, 0]);
+}
+
+#[test]
+fn many_runs_share_one_look_at_the_catalog_and_still_meet_each_change() {
+    let flows: Vec<String> = (10..30).map(|n| format!("t{n}: {{{FLOW}}}")).collect();
+    let project = Project::on_sqlite(TABLE, &flows.join(", "));
+    project.ok("run");
+    let project = project.with_env("MIRRORPOND_LOG", "trace");
+    let log = project.cli("run").exits(0).stderr;
+    let counts = ["duckdb_columns()", "DESCRIBE"].map(|words| log.matches(words).count());
+    // A ninth run may be under way while the eighth reads the catalog.
+    assert!(matches!(counts, [1, 8 | 9]), "{counts:?}");
+
+    // What mends a view outdates the copy, so each of these needs a command of its own.
+    for sql in [
+        "DROP VIEW t29",
+        "ALTER TABLE t29__all ADD gone INTEGER;
+         CREATE OR REPLACE VIEW t29 AS SELECT id, gone FROM main.t29__all WHERE _deleted_at IS NULL;
+         ALTER TABLE t29__all DROP gone",
+        "DROP TABLE t29__all",
+    ] {
+        duckdb::Connection::open(project.path("data/warehouse.duckdb")).unwrap().execute_batch(sql).unwrap();
+        project.cli("run").exits(0).says("duckdb_columns()");
+        assert_eq!(project.row("SELECT s FROM t29 WHERE id = 2"), "b", "{sql}");
+    }
+
+    let project = project.with_env("MIRRORPOND_LOG", "info");
+    let _served = Served::start(&project);
+    project.cli("run").exits(0);
+    project.sqlite("ALTER TABLE t ADD more TEXT; UPDATE t SET more = 'new'");
+    assert_eq!(changes(&project.ok("run t29")), "updated 2");
+    assert_eq!(changes(&project.ok("run t29")), "nothing");
+    assert_eq!(project.row("SELECT more FROM t29 WHERE id = 1"), "new");
 }
 
 #[test]
