@@ -7,9 +7,8 @@ use ureq::tls::{PemItem, RootCerts, TlsConfig};
 
 use crate::model::{Error, Result};
 
-#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but it is the provider that the build has")]
 pub fn crypto_provider() -> Arc<CryptoProvider> {
-    Arc::new(rustls::crypto::ring::default_provider())
+    Arc::new(rustls::crypto::aws_lc_rs::default_provider())
 }
 
 pub fn verifying_tls() -> Result<TlsConfig> {

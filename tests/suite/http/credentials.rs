@@ -59,7 +59,6 @@ fn what_a_server_echoes_reaches_neither_the_error_nor_the_run_log() {
 
 #[test]
 #[cfg_attr(not(servers), ignore = "run scripts/test")]
-#[expect(deprecated, reason = "ring is the provider that the build has")]
 fn https_needs_a_trusted_certificate_and_never_falls_back_to_http() {
     let keys = Project::empty();
     let arguments = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem \
