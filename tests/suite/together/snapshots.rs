@@ -120,8 +120,9 @@ fn on_postgres_helpers_look_ups_and_the_watermark_keep_to_the_snapshot() {
     let (mut reached, connections) = (String::new(), relay.connections());
     let output = interrupted(&project, "run --together", || {
         reached = database.psql("SELECT now()");
-        let locked = "SELECT count(*) FROM pg_locks WHERE relation = 'big'::regclass AND database = \
-            (SELECT oid FROM pg_database WHERE datname = current_database())";
+        // Autovacuum may hold a lock too.
+        let locked = "SELECT count(*) FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE relation = 'big'::regclass \
+            AND datname = current_database() AND backend_type = 'client backend'";
         assert_eq!(database.psql(locked), "1", "a TRUNCATE would empty the table under the snapshot");
         database.run("DELETE FROM big WHERE id % 2 = 0; UPDATE dated SET note = 'later'");
         wait_until("the row is no longer ahead", || database.psql("SELECT max(at) < now() FROM stamped") == "t");
