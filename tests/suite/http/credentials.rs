@@ -66,7 +66,9 @@ fn https_needs_a_trusted_certificate_and_never_falls_back_to_http() {
     let made =
         std::process::Command::new("openssl").args(arguments.split_whitespace()).current_dir(keys.dir()).output();
     Output::from(made.unwrap()).exits(0);
-    let tls = rustls::ServerConfig::builder().with_no_client_auth().with_single_cert(
+    let provider = std::sync::Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+    let builder = rustls::ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap();
+    let tls = builder.with_no_client_auth().with_single_cert(
         vec![CertificateDer::from_pem_file(keys.path("cert.pem")).unwrap()],
         PrivateKeyDer::from_pem_file(keys.path("key.pem")).unwrap(),
     );
