@@ -5,13 +5,16 @@ use serde_json::{Value, json};
 use crate::support::served::Served;
 use crate::support::{Project, changes, wait_until};
 
-/// The project's folder as the release left it, and the same with its stores restored from its backup.
+/// The project's folder as the release left it.
+pub fn unpacked() -> Project {
+    let (project, archive) = (Project::empty(), include_bytes!("../data/format-1.tar.gz"));
+    tar::Archive::new(flate2::read::GzDecoder::new(&archive[..])).unpack(project.dir()).unwrap();
+    project
+}
+
+/// That folder, and the same with its stores restored from its backup.
 pub fn released() -> [Project; 2] {
-    let [kept, restored] = [(); 2].map(|()| {
-        let (project, archive) = (Project::empty(), include_bytes!("../data/format-1.tar.gz"));
-        tar::Archive::new(flate2::read::GzDecoder::new(&archive[..])).unpack(project.dir()).unwrap();
-        project
-    });
+    let [kept, restored] = [unpacked(), unpacked()];
     std::fs::remove_dir_all(restored.path("data")).unwrap();
     restored.ok("restore backup.tar");
     [kept, restored]

@@ -3,7 +3,7 @@
 #[cfg(unix)]
 mod chain;
 mod faults;
-mod reader;
+pub mod reader;
 mod retention;
 mod rows;
 mod runs;

@@ -124,7 +124,7 @@ impl Link {
     }
 }
 
-fn has_resumed(report: &Value) -> bool {
+pub fn has_resumed(report: &Value) -> bool {
     report["message"].as_str().is_some_and(|message| message.contains(RESUMED))
 }
 
