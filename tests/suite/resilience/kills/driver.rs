@@ -150,7 +150,10 @@ pub fn torture<S: Story>(
     };
     let played: Vec<_> = std::thread::scope(|scope| {
         let threads: Vec<_> = (0..lanes).map(|number| scope.spawn(move || lane(number))).collect();
-        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+        threads
+            .into_iter()
+            .flat_map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
     });
 
     let (mut all, mut by_scene) = (Tally::default(), BTreeMap::<String, Tally>::new());

@@ -142,6 +142,6 @@ fn a_kill_loses_and_doubles_no_version_and_changes_no_earlier_moment() {
     let sides = [("before-commit", Old), ("after-commit", New)];
     let points = sides.map(|(point, left)| scenes.map(|scene| (scene, point, left))).concat();
     let short = [(TurnOn, "before-commit", Old), (FullLoad, "after-commit", New)];
-    let (points, scenes, kills) = sized((&short[..], &[Incremental][..], 1), (&points, &scenes, 300));
+    let (points, scenes, kills) = sized((&short[..], &[Incremental][..], 2), (&points, &scenes, 300));
     torture("history", History::new, points, scenes, kills);
 }

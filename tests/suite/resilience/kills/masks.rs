@@ -111,6 +111,5 @@ fn a_kill_leaves_all_masked_or_erased_or_nothing_and_the_next_run_leaves_no_trac
     let scenes = [Erasure, Mask];
     let steps = [("after-commit", New), ("before-commit", Old), ("before-swap", New)];
     let points = steps.map(|(point, left)| scenes.map(|scene| (scene, point, left))).concat();
-    let (points, scenes, kills) = sized((&points[..1], &scenes[1..], 1), (&points, &scenes, 320));
-    torture("masks and erasures", Masks::new, points, scenes, kills);
+    torture("masks and erasures", Masks::new, sized(&points[..1], &points), &scenes, sized(2, 320));
 }

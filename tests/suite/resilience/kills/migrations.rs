@@ -111,5 +111,5 @@ impl Story for Migrations {
 
 #[test]
 fn a_kill_during_an_upgrade_loses_nothing_and_the_next_command_ends_it() {
-    torture("migrations", Migrations::new, &[(Status, "while-migrating", Old)], &[Status], sized(1, 200));
+    torture("migrations", Migrations::new, &[(Status, "while-migrating", Old)], &[Status], sized(3, 200));
 }

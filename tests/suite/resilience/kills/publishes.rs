@@ -114,6 +114,6 @@ fn a_kill_leaves_a_lake_its_old_rows_or_its_new_and_the_next_publish_makes_it_le
     ];
     let points = steps.map(|(point, left)| [First, Changes, Expiry].map(|scene| (scene, point, left))).concat();
     let short = [(First, "before-lake-commit", Old), (Expiry, "before-lake-removal", New)];
-    let (points, scenes, kills) = sized((&short[..], &[First][..], 1), (&points, &scenes, 240));
+    let (points, scenes, kills) = sized((&short[..], &[First][..], 2), (&points, &scenes, 240));
     torture("publishes", Publishes::new, points, scenes, kills);
 }

@@ -105,7 +105,7 @@ fn a_load_that_goes_on_after_kills_ends_equal_to_a_source_that_changed_meanwhile
         ((FirstDiff, Once), "after-commit", New),
     ];
     let scenes = [(First, Twice), (Full, Once), (FirstDiff, Twice), (First, Once), (Full, Twice)];
-    let (points, scenes, kills) = sized((&points[..1], &scenes[..1], 1), (&points, &scenes, 200));
+    let (points, scenes, kills) = sized((&points[..1], &scenes[..1], 2), (&points, &scenes, 200));
     let tally = torture("resumed loads", Resumed::new, points, scenes, kills);
     assert!(sized(true, tally.of(RESUMED) > 0), "{tally}");
 }

@@ -91,6 +91,6 @@ fn a_kill_leaves_every_table_of_a_group_old_or_every_one_new() {
         (Drift, "between-members", Old),
     ];
     let scenes = [FirstLoad, Changes, Drift, Changes];
-    let (points, scenes, kills) = sized((&points[..1], &scenes[1..2], 1), (&points, &scenes, 300));
+    let (points, scenes, kills) = sized((&points[..1], &scenes[1..2], 3), (&points, &scenes, 300));
     torture("groups", Together::new, points, scenes, kills);
 }
