@@ -100,7 +100,7 @@ fetch_duckdb() {
     cd "$scratch" &&
       npm pack --loglevel=error "@duckdb/node-bindings-$platform@$duckdb_version" >/dev/null &&
       tar -xzf ./*.tgz &&
-      mkdir lib && mv package/libduckdb.* lib && mv lib "$folder"
+      mkdir lib && find package \( -name 'libduckdb.*' -o -name duckdb.dll \) -exec mv {} lib \; && mv lib "$folder"
   ) || status=$?
   rm -rf "$scratch"
   return $status
