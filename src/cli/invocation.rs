@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::backend::Backend;
 use super::output;
 use crate::config::{self, Settings};
-use crate::model::Result;
+use crate::model::{ErrorKind, Result};
 
 /// The flags that every command takes.
 #[derive(clap::Args)]
@@ -29,6 +29,16 @@ pub enum Exit {
     Usage = 2,
     /// Partial, held, differences that were not repaired, or a flow that is not ok.
     Attention = 3,
+}
+
+impl Exit {
+    /// Prints the error, if there is one.
+    pub fn of(result: Result<Self>) -> Self {
+        result.unwrap_or_else(|error| {
+            output::note(format_args!("error: {error}"));
+            if error.kind == ErrorKind::Usage { Self::Usage } else { Self::Failed }
+        })
+    }
 }
 
 impl Invocation {

@@ -24,7 +24,8 @@ pub fn start(verbose: u8, serving: bool) -> Result<()> {
     })?;
     let format = tracing_subscriber::fmt::layer()
         .with_writer(io::stderr)
-        .with_ansi(io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none())
+        // The older console of Windows would show the codes.
+        .with_ansi(cfg!(unix) && io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none())
         .with_target(false)
         .log_internal_errors(false);
     let targets = targets.with_targets(SILENCED.map(|library| (library, LevelFilter::OFF)));

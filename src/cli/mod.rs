@@ -10,7 +10,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::model::{ErrorKind, Result};
+use crate::model::Result;
 use commands::*;
 use invocation::{Exit, Invocation};
 
@@ -56,6 +56,8 @@ enum Command {
     Probe(probe::Args),
     /// Run the schedules, the web console and the PostgreSQL endpoint
     Serve,
+    /// Install or remove the service that runs `serve` whenever the machine starts
+    Service(service::Args),
     /// Write the live rows as Parquet files or one DuckDB file
     Export(export::Args),
     /// Bring the Delta Lake tables of `lakes` level with the views
@@ -67,6 +69,8 @@ enum Command {
     /// Print a shell's completion script
     Completions(completions::Args),
     #[command(hide = true)]
+    Manual(manual::Args),
+    #[command(hide = true)]
     Worker,
 }
 
@@ -76,14 +80,11 @@ pub fn main() -> ExitCode {
     if matches!(command, Command::Worker) {
         return crate::source::run_worker();
     }
-    let result = logging::start(invocation.verbose, matches!(command, Command::Serve))
+    let serves = matches!(command, Command::Serve) || matches!(&command, Command::Service(args) if args.serves());
+    let result = logging::start(invocation.verbose, serves)
         .and_then(|()| dispatch(command, &invocation))
         .and_then(|exit| output::check().map(|()| exit));
-    let exit = result.unwrap_or_else(|error| {
-        output::note(format_args!("error: {error}"));
-        if error.kind == ErrorKind::Usage { Exit::Usage } else { Exit::Failed }
-    });
-    ExitCode::from(exit as u8)
+    ExitCode::from(Exit::of(result) as u8)
 }
 
 fn dispatch(command: Command, invocation: &Invocation) -> Result<Exit> {
@@ -104,10 +105,12 @@ fn dispatch(command: Command, invocation: &Invocation) -> Result<Exit> {
         Command::Schedule(args) => schedule::run(args, invocation),
         Command::Probe(args) => probe::run(args, invocation),
         Command::Serve => serve::run(invocation),
+        Command::Service(args) => service::run(args, invocation),
         Command::Export(args) => export::run(args, invocation),
         Command::Publish(args) => publish::run(args, invocation),
         Command::Backup(args) => backup::run(args, invocation),
         Command::Restore(args) => restore::run(args, invocation),
         Command::Completions(args) => completions::run(args, &Cli::command()),
+        Command::Manual(args) => manual::run(args, Cli::command()),
     }
 }

@@ -1,12 +1,12 @@
 //! The files in `data_dir` through which other commands find a running `serve`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Error, Result, Secret};
+use crate::os::files;
 use crate::scheduler::Serving;
 use crate::state::Lock;
 
@@ -93,15 +93,8 @@ fn read_address(data_dir: &Path) -> Option<Address> {
     serde_json::from_slice(&std::fs::read(data_dir.join(ADDRESS)).ok()?).ok()
 }
 
-/// Replaces a file with one that only its owner may read, as temporary files are made.
 pub(super) fn write_private(path: &Path, text: &str) -> Result<()> {
-    let write = || {
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        file.write_all(text.as_bytes())?;
-        file.as_file().sync_all()?;
-        file.persist(path).map(drop).map_err(|error| error.error)
-    };
-    write().map_err(|error| unwritable(path, &error))
+    files::write_private(path, text).map_err(|error| unwritable(path, &error))
 }
 
 fn unwritable(path: &Path, error: &std::io::Error) -> Error {

@@ -60,8 +60,12 @@ pub fn closest<'a>(typed: &str, candidates: &[&'a str]) -> Option<&'a str> {
 
 /// `text` as one word of a shell command that a message suggests.
 pub fn shell_word(text: &str) -> String {
-    if !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "_-./".contains(c)) {
+    let plain = if cfg!(windows) { r"_-./\:" } else { "_-./" };
+    if !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || plain.contains(c)) {
         text.to_owned()
+    } else if cfg!(windows) {
+        // cmd knows no other quotes. A last backslash would escape the closing one.
+        format!("\"{}{}\"", text.replace('"', "\"\""), if text.ends_with('\\') { "\\" } else { "" })
     } else {
         format!("'{}'", text.replace('\'', r"'\''"))
     }

@@ -43,6 +43,9 @@ pub fn run_command(
         )
     })?;
 
+    #[cfg(windows)]
+    let job = super::windows::job::Job::around(&child);
+
     let started = Instant::now();
     let size = |file: &std::fs::File| file.metadata().map_or(0, |metadata| metadata.len());
     let status = loop {
@@ -58,6 +61,8 @@ pub fn run_command(
             Ok(None) => continue,
             Err(error) => failed(error),
         };
+        #[cfg(windows)]
+        job.iter().for_each(super::windows::job::Job::kill);
         kill(&mut child);
         return Err(stop);
     };

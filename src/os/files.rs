@@ -1,12 +1,21 @@
 //! Permissions, free space, and the exchange of two folders.
 
-use std::fs::{self, DirBuilder, File};
-use std::io::{self, Write};
+use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::io::{self, Read, Write};
 #[cfg(unix)]
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, chown};
 use std::path::Path;
 
-/// Makes a folder that only its owner may enter, unless it exists.
+#[cfg(windows)]
+pub use super::windows::disk::{file_number, free_bytes, only_a_holder_bars};
+#[cfg(windows)]
+use super::windows::permissions::keep_to_owner;
+
+/// Whether the system itself keeps all others from reading and writing a file that DuckDB writes.
+pub const LOCKS_ARE_BINDING: bool = cfg!(windows);
+
+/// Makes a folder that only its owner may enter, unless it exists. On Windows it has the permissions of the folder
+/// above, since a file that is moved out would keep any others.
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
@@ -14,16 +23,50 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
     builder.recursive(true).create(path)
 }
 
+/// Replaces a file, in one step, with one that only its owner can read.
+pub fn write_private(path: &Path, text: &str) -> io::Result<()> {
+    let create = |draft: &Path| private_options().write(true).create_new(true).open(draft);
+    let mut draft = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), create)?;
+    #[cfg(windows)]
+    keep_to_owner(draft.path())?;
+    draft.write_all(text.as_bytes())?;
+    draft.as_file().sync_all()?;
+    Ok(draft.into_temp_path().persist(path)?)
+}
+
 /// Adds what `addition` makes of the file's content to its end. Only its owner can then read it.
 pub fn append_private(path: &Path, addition: impl FnOnce(&[u8]) -> io::Result<String>) -> io::Result<()> {
+    let (mut file, mut present) = (private_options().read(true).append(true).create(true).open(path)?, Vec::new());
+    file.read_to_end(&mut present)?;
+    let text = addition(&present)?;
+    keep_to_owner(path)?;
+    file.write_all(text.as_bytes())
+}
+
+/// Nobody else gets a new file open before its permissions are set.
+fn private_options() -> OpenOptions {
     let mut options = File::options();
     #[cfg(unix)]
     options.mode(0o600);
-    let mut file = options.read(true).append(true).create(true).open(path)?;
-    let text = addition(&fs::read(path)?)?;
-    #[cfg(unix)]
-    file.set_permissions(PermissionsExt::from_mode(0o600))?;
-    file.write_all(text.as_bytes())
+    #[cfg(windows)]
+    std::os::windows::fs::OpenOptionsExt::share_mode(&mut options, 0);
+    options
+}
+
+#[cfg(unix)]
+fn keep_to_owner(path: &Path) -> io::Result<()> {
+    fs::set_permissions(path, PermissionsExt::from_mode(0o600))
+}
+
+/// Moves or copies a file into a folder that others read. On Windows only a copy gets that folder's permissions.
+pub fn hand_over(from: &Path, to: &Path) -> io::Result<()> {
+    if cfg!(unix) && fs::rename(from, to).is_ok() { Ok(()) } else { fs::copy(from, to).map(drop) }
+}
+
+/// Here a lock never keeps a file from opening.
+#[cfg(unix)]
+pub fn only_a_holder_bars(_path: &Path) -> bool {
+    false
 }
 
 /// Gives `to` the owner and the permissions of `from`.
@@ -59,12 +102,6 @@ pub fn file_number(path: &Path) -> Option<u64> {
     path.metadata().ok().map(|metadata| metadata.ino())
 }
 
-/// Elsewhere a file that is open cannot be replaced.
-#[cfg(not(unix))]
-pub fn file_number(_: &Path) -> Option<u64> {
-    None
-}
-
 /// How much more this user may write on the disk of the file at `path`.
 #[cfg(unix)]
 pub fn free_bytes(path: &Path) -> io::Result<u64> {
@@ -76,22 +113,4 @@ pub fn free_bytes(path: &Path) -> io::Result<u64> {
         return Err(io::Error::last_os_error());
     }
     Ok((u128::from(disk.f_bavail) * u128::from(disk.f_frsize)).try_into().unwrap_or(u64::MAX))
-}
-
-#[cfg(windows)]
-pub fn free_bytes(path: &Path) -> io::Result<u64> {
-    use std::os::windows::ffi::OsStrExt;
-    use std::ptr::null_mut;
-
-    #[link(name = "kernel32")]
-    unsafe extern "system" {
-        fn GetDiskFreeSpaceExW(folder: *const u16, for_caller: *mut u64, total: *mut u64, free: *mut u64) -> i32;
-    }
-    let (folder, mut free) =
-        (path.parent().unwrap_or(path).as_os_str().encode_wide().chain([0]).collect::<Vec<_>>(), 0);
-    // SAFETY: the name ends in NUL, and the figures that are not wanted may be null.
-    match unsafe { GetDiskFreeSpaceExW(folder.as_ptr(), &mut free, null_mut(), null_mut()) } {
-        0 => Err(io::Error::last_os_error()),
-        _ => Ok(free),
-    }
 }

@@ -1,11 +1,14 @@
-//! What differs between operating systems: processes, signals and permissions.
+//! What differs between operating systems: processes, signals, permissions and services.
 
 mod command;
 pub mod failpoint;
 pub mod files;
 mod memory;
+pub mod service;
 pub mod signals;
 mod thread_priority;
+#[cfg(windows)]
+mod windows;
 pub mod worker;
 
 pub use command::run_command;

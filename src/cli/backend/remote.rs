@@ -51,8 +51,12 @@ impl Remote {
     pub fn find(config: &Path, data_dir: &Path, token: Option<&Secret>) -> Result<Option<Self>> {
         let Some((address, key)) = discovery::find(data_dir)? else { return Ok(None) };
         let token = key.or_else(|| token.cloned()).ok_or_else(|| {
-            Error::failed(format!("serve runs on {}, and this user may not read its token", data_dir.display()))
-                .hint("run the command as the user who runs serve, or set serve.token in the config")
+            Error::failed(format!("serve runs on {}, and this user may not read its token", data_dir.display())).hint(
+                format!(
+                    "run the command as {}, or set serve.token in the config",
+                    if cfg!(windows) { "administrator" } else { "the user who runs serve" }
+                ),
+            )
         })?;
         // The certificate is for the machine's public name. This address needs no proof: it is a port
         // of this machine, bound by the process that holds the lock in data_dir.

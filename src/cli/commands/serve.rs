@@ -21,7 +21,7 @@ use crate::console::discovery::{Address, ServeLock};
 use crate::console::{self, Access, App};
 use crate::endpoint;
 use crate::model::{Error, Result};
-use crate::os::signals;
+use crate::os::{service, signals};
 use crate::scheduler::{Scheduler, Serving};
 use crate::source::crypto_provider;
 use crate::users::Users;
@@ -52,7 +52,7 @@ pub fn serve(settings: Settings) -> Result<Exit> {
         started_at: Timestamp::now(),
     };
     serve_lock.announce(&Address { serving: serving.clone(), config: settings.path.clone() }, &access.key)?;
-    print_addresses(&settings, &serving, &access);
+    print_addresses(&settings, &serving, (!service::prints_to_log()).then(|| access.login_link()));
     scheduler.start()?;
 
     let (handle, closing) = (Handle::new(), Arc::new(Notify::new()));
@@ -122,7 +122,8 @@ async fn serve_http(
     served.map_err(broken)
 }
 
-fn print_addresses(settings: &Settings, serving: &Serving, access: &Access) {
+/// The link holds the token, so a log gets none.
+pub(super) fn print_addresses(settings: &Settings, serving: &Serving, login_link: Option<String>) {
     let token = match settings.serve.token {
         Some(_) => "serve.token".to_owned(),
         None => format!("the token in {}", settings.data_dir.join("token").display()),
@@ -130,7 +131,7 @@ fn print_addresses(settings: &Settings, serving: &Serving, access: &Access) {
     let names = if settings.users.is_empty() { "any user" } else { "any user that serve.users does not list" };
     output::line(format_args!(
         "Console     {}\nPostgreSQL  {}, database warehouse, {names}; the password is {token}",
-        access.login_link(),
+        login_link.unwrap_or_else(|| format!("{}; log in with {token}", serving.http)),
         serving.postgres
     ));
 }

@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::files::file_error;
 use crate::model::{Error, Result};
-use crate::os::files::file_number;
+use crate::os::files::{LOCKS_ARE_BINDING, file_number};
 
 /// A DuckDB file starts with three headers. The first never changes, and names the database. The
 /// others are written in turns, and have the number of their checkpoint after a checksum.
@@ -18,7 +18,8 @@ pub struct Identity {
     path: PathBuf,
     number: u64,
     /// The file, and the headers that it had at the last look. Closing it drops this process's lock.
-    open: Mutex<(File, Headers)>,
+    /// `None` where nothing can write over it.
+    open: Option<Mutex<(File, Headers)>>,
 }
 
 struct Headers {
@@ -36,17 +37,18 @@ impl Headers {
 }
 
 impl Identity {
-    /// `None` on a system where an open file cannot be replaced.
+    /// `None` if the system gives the file no number.
     pub fn of(path: &Path) -> Result<Option<Self>> {
         let Some(number) = file_number(path) else { return Ok(None) };
-        let open = File::open(path).and_then(|file| Headers::of(&file).map(|headers| (file, headers)));
-        let open = Mutex::new(open.map_err(|error| file_error("read", path, &error))?);
+        let open = || File::open(path).and_then(|file| Headers::of(&file).map(|headers| Mutex::new((file, headers))));
+        let open = (!LOCKS_ARE_BINDING).then(open).transpose().map_err(|error| file_error("read", path, &error))?;
         Ok(Some(Self { path: path.to_owned(), number, open }))
     }
 
     /// Fails if another database, or an older copy, was written over the open file.
     pub fn require_own_content(&self) -> Result<()> {
-        let (file, last) = &mut *self.open.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(open) = &self.open else { return Ok(()) };
+        let (file, last) = &mut *open.lock().unwrap_or_else(PoisonError::into_inner);
         let now =
             Headers::of(file).ok().filter(|now| now.database == last.database && now.checkpoint >= last.checkpoint);
         *last = now.ok_or_else(|| self.lost("overwritten"))?;

@@ -14,6 +14,7 @@ use super::scratch::Scratch;
 use super::version;
 use crate::config::Settings;
 use crate::model::{Cancel, Error, ErrorKind, Result, quote_text};
+use crate::os::files::only_a_holder_bars;
 use crate::os::with_low_priority_threads;
 use crate::warehouse::journal::Journal;
 use crate::warehouse::states::StateCache;
@@ -219,7 +220,7 @@ fn open_file(path: &Path, config: impl Fn() -> Result<Config>) -> Result<Connect
             Err(error) if error.to_string().contains("No space left on device") => return Err(error.into()),
             Err(error) => error.to_string(),
         };
-        let Some(holder) = lock_holder(&refusal) else {
+        let Some(holder) = lock_holder(path, &refusal) else {
             return Err(Error::failed(format!("cannot open {}: {refusal}", path.display()))
                 .hint("if the file is damaged: mirrorpond restore BACKUP --force, or move it away and load again"));
         };
@@ -235,14 +236,16 @@ fn open_file(path: &Path, config: impl Fn() -> Result<Config>) -> Result<Connect
 }
 
 /// Who has the file, if that is why it did not open. DuckDB tells this only in its message.
-fn lock_holder(refusal: &str) -> Option<&str> {
+fn lock_holder<'a>(path: &Path, refusal: &'a str) -> Option<&'a str> {
     let named = ["Conflicting lock is held in ", "File is already open in "].iter().find_map(|lead| {
         let holder = refusal.split_once(lead)?.1.trim_start();
         let pid = holder.find("PID ")?;
         let digits = holder[pid + 4..].bytes().take_while(|byte| byte.is_ascii_digit() || *byte == b')').count();
         Some(&holder[..pid + 4 + digits])
     });
-    named.or_else(|| refusal.contains("Could not set lock").then_some("another process"))
+    // Windows names no holder of another account, and gives its reason in the user's language.
+    let is_shut_out = || refusal.contains("Cannot open file") && only_a_holder_bars(path);
+    named.or_else(|| (refusal.contains("Could not set lock") || is_shut_out()).then_some("another process"))
 }
 
 /// Shuts out every file but the allowed ones, and then any change of settings. The few settings

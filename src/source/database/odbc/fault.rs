@@ -58,16 +58,22 @@ fn of_record(record: &Record) -> Error {
     let kind = if passes { ErrorKind::Transient } else { kind(&state, record.native_error, &message) };
     let error = Error::new(kind, format!("{message} (SQLSTATE {state})"));
     match &*state {
-        "IM002" | "IM003" | "01000" if text.contains("Driver Manager") => {
+        // Windows translates the driver manager's name.
+        "IM002" | "IM003" | "01000" if text.contains("Driver Manager") || cfg!(windows) && state != "01000" => {
             if let Some(error) = unloadable_driver(&text) {
                 return error;
             }
             let drivers = installed_drivers();
-            error.context("the ODBC driver or DSN was not found").hint(if drivers.is_empty() {
+            let mut error = error.context("the ODBC driver or DSN was not found");
+            error.hints.extend(cfg!(windows).then(|| "a service sees only System DSNs, not a user's own".to_owned()));
+            error.hint(if drivers.is_empty() {
                 "no ODBC driver is installed; install the one for your database".to_owned()
             } else {
                 format!("the installed drivers are: {}", drivers.join(", "))
             })
+        }
+        "IM014" => {
+            error.hint("its driver is 32-bit, and mirrorpond is 64-bit: make the DSN again with the 64-bit driver")
         }
         "07002" => {
             error.hint("ODBC takes a ? outside quotes for a parameter; use a function in place of such an operator")

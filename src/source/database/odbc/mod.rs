@@ -13,6 +13,8 @@ mod packed;
 mod prefetch;
 mod process;
 mod protocol;
+#[cfg(windows)]
+mod registry;
 mod statement;
 mod text_trials;
 mod worker;

@@ -1,7 +1,7 @@
 //! The parent's side of a worker.
 
 use std::io::{self, BufReader};
-use std::process::{Child, ChildStdin, ChildStdout};
+use std::process::Child;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::time::{Duration, Instant};
 
@@ -13,7 +13,7 @@ use wait_timeout::ChildExt;
 use super::address::Address;
 use super::protocol::{self, Calls, Identity, Reply, Request, SessionOptions};
 use crate::model::{Cancel, Error, ErrorKind, Redactor, Result};
-use crate::os::worker;
+use crate::os::worker::{self, Pipes};
 use crate::source::reader::{Sink, Summary};
 use crate::source::session::{
     Answer, CatalogQuestion, Charset, Driver, DriverColumn, FetchPlan, Row, Session, TextHabits, timed_out,
@@ -50,15 +50,14 @@ impl OdbcSession {
     pub fn start(address: &Address, timeout: Duration, cancel: &Cancel) -> Result<Self> {
         cancel.check()?;
         let unstartable = |error: io::Error| Error::failed(format!("cannot start a worker process: {error}"));
-        let mut child = worker::command().and_then(|mut command| command.spawn()).map_err(unstartable)?;
+        let (child, pipes) = worker::start().map_err(unstartable)?;
         let (requests, queue) = mpsc::channel();
         let (outbox, events) = mpsc::sync_channel(1);
-        let pipes = child.stdin.take().zip(child.stdout.take());
         let (requests, redactor) = (Some(requests), address.redactor());
         let (cancel, driver) = (cancel.clone(), Driver::default());
         let session =
             Self { child, requests, events, timeout, cancel, redactor, driver, pulse: None, is_in_doubt: false };
-        let relay = move || pipes.map(|(input, output)| relay(input, output, &queue, &outbox));
+        let relay = move || relay(pipes, &queue, &outbox);
         std::thread::Builder::new().name("odbc".into()).spawn(relay).map_err(unstartable)?;
         Ok(session)
     }
@@ -69,8 +68,10 @@ impl OdbcSession {
     }
 
     pub fn connect(&mut self, address: &Address, options: &[(&str, &str)], calls: Calls) -> Result<Identity> {
-        let identity: Identity =
-            self.call(Request::Connect(address.with(options), calls)).map_err(super::fault::while_connecting)?;
+        let connected = self.call(Request::Connect(address.with(options), calls));
+        #[cfg(windows)]
+        let connected = connected.map_err(|error| super::registry::only_for_32_bits(&address.route()).unwrap_or(error));
+        let identity: Identity = connected.map_err(super::fault::while_connecting)?;
         self.driver.database = format!("{} {}", identity.product, identity.version).trim().to_owned();
         self.driver.name.clone_from(&identity.driver);
         Ok(identity)
@@ -242,19 +243,14 @@ fn out_of_turn() -> Error {
 }
 
 /// Does all the blocking on the pipes, so that the caller can always give up.
-fn relay(
-    mut input: ChildStdin,
-    output: ChildStdout,
-    queue: &Receiver<Request>,
-    outbox: &SyncSender<Event>,
-) -> Option<()> {
-    let mut output = BufReader::new(output);
+fn relay(pipes: Pipes, queue: &Receiver<Request>, outbox: &SyncSender<Event>) -> Option<()> {
+    let (mut input, mut output) = (BufReader::new(pipes.input), pipes.output);
     for request in queue {
-        protocol::send(&mut input, &request).ok()?;
+        protocol::send(&mut output, &request).ok()?;
         loop {
-            let reply = protocol::receive(&mut output).ok()?;
+            let reply = protocol::receive(&mut input).ok()?;
             if let Reply::Batch = reply {
-                for batch in StreamReader::try_new(&mut output, None).ok()? {
+                for batch in StreamReader::try_new(&mut input, None).ok()? {
                     outbox.send(Event::Batch(batch.ok()?)).ok()?;
                 }
                 continue;
@@ -266,6 +262,6 @@ fn relay(
             }
         }
     }
-    drop(input);
-    io::copy(&mut output, &mut io::sink()).ok().map(drop)
+    drop(output);
+    io::copy(&mut input, &mut io::sink()).ok().map(drop)
 }

@@ -98,7 +98,7 @@ pub fn receive<T: DeserializeOwned>(pipe: &mut impl BufRead) -> io::Result<T> {
     Ok(serde_json::from_slice(&line)?)
 }
 
-pub struct Output(pub BufWriter<Box<dyn Write + Send>>);
+pub struct Output(pub BufWriter<std::fs::File>);
 
 impl Output {
     pub fn send(&mut self, reply: &Reply) -> Result<()> {

@@ -11,15 +11,15 @@ use super::statement::{Codec, Statement};
 use super::{fault, fetch, manager, text_trials};
 use crate::model::sql::lexer;
 use crate::model::{Error, ErrorKind, Result};
-use crate::os::worker::{exit_now, private_pipes};
+use crate::os::worker::{Pipes, exit_now, settle_in};
 use crate::source::session::{Answer, DriverColumn};
 
 /// How long a worker outlives its parent, at most.
 const LAST_WORDS: Duration = Duration::from_millis(200);
 
-/// The hidden `worker` command: answers ODBC requests on stdin and stdout.
+/// The hidden `worker` command: answers its parent's ODBC requests.
 pub fn run_worker() -> ExitCode {
-    let Ok((input, output)) = private_pipes() else { return ExitCode::FAILURE };
+    let Ok(Pipes { input, output }) = settle_in() else { return ExitCode::FAILURE };
     let (inbox, requests) = mpsc::channel();
     // The pipe closes however the parent ends, and this thread sees it even if the driver hangs.
     std::thread::spawn(move || {

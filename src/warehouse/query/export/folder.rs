@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::model::{Cancel, Error, Result};
-use crate::os::files::{copy_access, exchange};
+use crate::os::files::{copy_access, exchange, hand_over};
 use crate::warehouse::store::file_error;
 
 const MANIFEST: &str = ".mirrorpond-export";
@@ -71,7 +71,7 @@ fn stage(draft: &Path, made: &Path, files: &[String]) -> io::Result<()> {
     fs::create_dir(draft)?;
     for file in files {
         let (from, to) = (made.join(file), draft.join(file));
-        fs::rename(&from, &to).or_else(|_| fs::copy(&from, &to).map(drop))?;
+        hand_over(&from, &to)?;
         sync(&to)?;
     }
     write_manifest(draft, files)
