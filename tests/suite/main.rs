@@ -29,3 +29,4 @@ mod support;
 mod together;
 mod upgrades;
 mod users;
+mod windows;

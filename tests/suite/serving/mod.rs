@@ -12,6 +12,8 @@ pub mod notify;
 mod probes;
 mod reload;
 mod schedules;
+#[cfg(target_os = "linux")]
+mod service;
 
 use serde_json::Value;
 

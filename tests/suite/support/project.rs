@@ -21,7 +21,12 @@ pub struct Output {
 
 impl Project {
     pub fn empty() -> Self {
-        Self { dir: TempDir::new().unwrap(), env: Vec::new() }
+        Self::named(".tmp")
+    }
+
+    /// An empty project, in a folder whose name starts so.
+    pub fn named(start: &str) -> Self {
+        Self { dir: TempDir::with_prefix(start).unwrap(), env: Vec::new() }
     }
 
     /// Sets a variable for every command.
@@ -80,9 +85,11 @@ impl Project {
         self.configure(&format!("{config}\nserve: {{allow_paths: [files]}}\n"));
     }
 
+    /// Runs under Wine if `MIRRORPOND_TEST_WINDOWS` names a build for Windows.
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_mirrorpond"));
-        command.args(args).envs(self.env.clone()).current_dir(self.dir()).stdin(Stdio::null());
+        let for_windows = std::env::var_os("MIRRORPOND_TEST_WINDOWS");
+        let mut command = Command::new(if for_windows.is_some() { "wine" } else { env!("CARGO_BIN_EXE_mirrorpond") });
+        command.args(for_windows).args(args).envs(self.env.clone()).current_dir(self.dir()).stdin(Stdio::null());
         command
     }
 
