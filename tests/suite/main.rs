@@ -16,9 +16,12 @@ mod history;
 mod http;
 mod lakes;
 mod loads;
+mod manual;
 mod mirrors;
 mod models;
 mod onboarding;
+#[cfg(all(target_os = "linux", not(feature = "bundled")))]
+mod packages;
 mod privacy;
 mod resilience;
 mod serving;
