@@ -32,7 +32,8 @@ fn every_link_and_anchor_resolves() {
             let (file, anchor) = link.split_once('#').unwrap_or((&link, ""));
             let target = if file.is_empty() { page.clone() } else { page.parent().unwrap().join(file) };
             anchored += usize::from(!anchor.is_empty());
-            if !target.exists() || !anchor.is_empty() && !anchors(&target).iter().any(|known| known == anchor) {
+            let resolves = target.exists() && (anchor.is_empty() || anchors(&target).contains(&anchor.to_owned()));
+            if !resolves {
                 broken.push(format!("{}: {link}", page.strip_prefix(root()).unwrap().display()));
             }
         }

@@ -40,7 +40,8 @@ fn the_packages_run_by_themselves_and_leave_the_data_alone() {
     let lived = run(sandbox.arg(dist.dir()).args(["bash", "deb.sh", install, start_service]));
     if lived.code == Some(NO_SANDBOX) {
         // Unlike eprintln!, this shows when the test passes.
-        return writeln!(std::io::stderr(), "skipped installing the .deb: {}", lived.stderr.trim()).unwrap();
+        let notice = format!("skipped installing the .deb: {}", lived.stderr);
+        return std::io::stderr().write_all(notice.as_bytes()).unwrap();
     }
     lived.exits(0).says("the data outlived the package");
 }
