@@ -14,6 +14,12 @@ fn main() {
         println!("cargo:rustc-cfg=servers");
     }
 
+    // The limits on nested SQL count on the 8 MB of stack that Linux gives the main thread and DuckDB's.
+    if env::var_os("CARGO_CFG_WINDOWS").is_some() {
+        let is_msvc = env::var("CARGO_CFG_TARGET_ENV").is_ok_and(|linker| linker == "msvc");
+        println!("cargo:rustc-link-arg={}{}", if is_msvc { "/STACK:" } else { "-Wl,--stack," }, 8 << 20);
+    }
+
     if env::var_os("CARGO_FEATURE_BUNDLED").is_some() {
         return;
     }

@@ -17,7 +17,8 @@ pub struct Pipes {
 }
 
 fn command() -> io::Result<Command> {
-    // On Linux this is the running program even after an upgrade has replaced its file.
+    // On Linux this is the running program even after an upgrade has replaced its file. On Windows the name is
+    // anybody's to take, and under Wine it is Wine's loader.
     let running = std::path::Path::new("/proc/self/exe");
     let is_there = cfg!(unix) && running.exists();
     let mut command = Command::new(if is_there { running.to_owned() } else { std::env::current_exe()? });

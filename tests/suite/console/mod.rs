@@ -2,7 +2,7 @@
 
 mod access;
 mod api;
-mod browser;
+pub mod browser;
 mod dashboard;
 mod first_page;
 mod flows;

@@ -1,16 +1,12 @@
 //! Follows `docs/tutorial.md` as its reader does. Each block is one step, and the prose before it says which.
 
-#[allow(dead_code, clippy::duplicate_mod)]
-#[path = "../console/browser.rs"]
-mod browser;
-
 use std::path::Path;
 use std::process::Command;
 
 use super::page::{Block, Page, marked, without_timing};
+use crate::console::browser::Browser;
 use crate::support::served::Served;
 use crate::support::{Output, Project};
-use browser::Browser;
 
 struct Reader {
     /// The last is the one that the reader is in.

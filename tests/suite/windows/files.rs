@@ -21,7 +21,7 @@ fn the_token_and_the_key_are_their_owners_alone() {
     assert!(!anyone_may_read(&project, "data/token") && !anyone_may_read(&project, "data/serve.key"));
 
     assert_eq!(changes(&project.ok("run")), "inserted 2");
-    assert_eq!(served.get("/status")["flows"][0]["live_rows"], 2);
+    assert_eq!(served.get("/status")["flows"][0]["live"], 2);
     assert_eq!(served.request("GET", "/api/v1/status", &[], "").status(), 401);
 }
 

@@ -36,7 +36,7 @@ serve: {{allow_paths: ['{root}\Saída à tarde']}}
     project.exec(&["query", &format!(r"FROM read_text('{root}\Saída à tarde\..\mirrorpond.yaml')")]).exits(1);
 
     assert_eq!(project.ok("publish")["rows"], 2);
-    assert!(project.path("Lago ñ/t/_delta_log").is_dir());
+    assert!(project.path("Lago ñ/main/t/_delta_log").is_dir());
 }
 
 #[test]

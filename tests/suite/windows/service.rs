@@ -28,7 +28,7 @@ fn the_service_serves_logs_and_stops_cleanly() {
     let first = project.ok("service install --name pond");
     wine(&["reg", "query", r"HKLM\System\CurrentControlSet\Services\pond", "/v", "Start"]).exits(0).says("0x2");
     let log = || fs::read_to_string(project.path("pond.log")).unwrap();
-    wait_until("the schedule has run", || log().contains("2 inserted"));
+    wait_until("the schedule has run", || log().contains("success read=2"));
     assert_eq!(project.row("SELECT count(*) FROM t"), "2");
     assert!(!log().contains(fs::read_to_string(project.path("data/token")).unwrap().trim()), "{}", log());
 
