@@ -27,7 +27,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use mask_key::MaskKey;
 pub use names::{TableName, find_name, quote_name, quote_text};
 pub use outcome::{Counts, Differences, Mode, Outcome, RunId, Status};
-pub use paths::require_local;
+pub use paths::{name_within, require_local};
 pub use period::{Period, PeriodSpec};
 pub use secret::{Redactor, Secret};
 pub use sql::template;

@@ -1,6 +1,6 @@
 //! Paths as users write them.
 
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use super::{Error, Result};
 
@@ -20,4 +20,10 @@ pub fn require_local(path: &Path) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// A file's name below `folder`. It is stored, so it has the same slashes on every system.
+pub fn name_within(folder: &Path, file: &Path) -> String {
+    let parts: PathBuf = file.strip_prefix(folder).unwrap_or(file).components().collect();
+    parts.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }

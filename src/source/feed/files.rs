@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 
 use super::places::Place;
 use crate::config::FeedFormat;
-use crate::model::{Cancel, Error, MaskKey, Result};
+use crate::model::{Cancel, Error, MaskKey, Result, name_within};
 
 /// How many bytes at each end of what was read go into its signature.
 const SIGNED: u64 = 4096;
@@ -95,7 +95,7 @@ impl fmt::Display for Line<'_> {
 type Each<'e> = &'e mut dyn FnMut(&Line<'_>) -> Result<()>;
 
 pub fn read(feed: &Files<'_>, each: Each<'_>) -> Result<Passage> {
-    let named = |path: &Path| path.strip_prefix(feed.base).unwrap_or(path).to_string_lossy().into_owned();
+    let named = |path: &Path| name_within(feed.base, path);
     let paths = matching(feed.pattern)?;
     let mut passage = Passage { names: paths.iter().map(|path| named(path)).collect(), ..Passage::default() };
     if paths.is_empty() {
@@ -130,7 +130,7 @@ pub fn read(feed: &Files<'_>, each: Each<'_>) -> Result<Passage> {
 /// Goes over the lines that were read before, as far as files still hold them.
 pub fn read_again(feed: &Files<'_>, each: Each<'_>) -> Result<()> {
     for (index, path) in matching(feed.pattern)?.iter().enumerate() {
-        let name = path.strip_prefix(feed.base).unwrap_or(path).to_string_lossy();
+        let name = name_within(feed.base, path);
         let mut opened = FeedFile::open(path, &name, feed.key)?;
         opened.length = opened.furthest(feed.bookmarks.iter())?.map_or(0, |bookmark| bookmark.bytes);
         opened.read(feed, index, &mut Bookmark::default(), each)?;

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::model::{Error, Result};
+use crate::model::{Error, Result, name_within};
 use crate::os::files::file_number;
 
 pub const EXTENSIONS: &str = "csv, tsv, txt, xlsx, xlsm, xls, ods, parquet, jsonl and ndjson";
@@ -116,8 +116,7 @@ pub fn list(folder: &Path, pattern: &str) -> Result<Listing> {
         if path.is_dir() || path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("~$")) {
             continue;
         }
-        let parts = path.strip_prefix(folder).unwrap_or(&path).iter().map(|part| part.to_string_lossy());
-        let name = parts.collect::<Vec<_>>().join("/");
+        let name = name_within(folder, &path);
         // To open a pipe or a device may never end.
         let Some(format) = Format::of(&path).filter(|_| path.is_file() || !path.exists()) else {
             listing.others.push(name);
