@@ -38,9 +38,12 @@ pub fn run_command(
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut process, 0);
     let mut child = process.spawn().map_err(|error| {
-        failed(error).hint(
-            "no shell is used: give the program and each argument as items of a list, and make a script executable",
-        )
+        failed(error).hint(if !program.contains(std::path::is_separator) && dir.join(program).is_file() {
+            format!("a bare name is looked for on the PATH: for the file beside the config, write ./{program}")
+        } else {
+            "no shell is used: give the program and each argument as items of a list, and make a script executable"
+                .into()
+        })
     })?;
 
     #[cfg(windows)]

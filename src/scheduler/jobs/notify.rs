@@ -1,5 +1,6 @@
 //! Tells a webhook or a command when something goes wrong and when it is well again, once each.
 
+use std::collections::HashSet;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -18,7 +19,11 @@ const RETRY_AFTER: Duration = Duration::from_secs(60);
 /// How many undelivered changes of one subject are kept.
 const BACKLOG: usize = 4;
 
-type Delivery = (Arc<Settings>, Notice);
+struct Delivery {
+    settings: Arc<Settings>,
+    notice: Notice,
+    was_tried: bool,
+}
 
 /// Delivers on a thread of its own, so that a slow webhook delays no run.
 pub struct Notifier {
@@ -38,7 +43,7 @@ impl Notifier {
 
     pub fn send(&self, settings: &Arc<Settings>, notice: Notice) {
         if let Some((sender, _)) = lock(&self.line).as_ref().filter(|_| settings.notify.is_some()) {
-            drop(sender.send((settings.clone(), notice)));
+            drop(sender.send(Delivery { settings: settings.clone(), notice, was_tried: false }));
         }
     }
 
@@ -75,31 +80,47 @@ fn deliver_all(deliveries: &Receiver<Delivery>, state: &State) {
         if !news && Instant::now() < retry_at {
             continue;
         }
-        while let Some((settings, notice)) = pending.first() {
-            if let Err(error) = deliver(settings, notice, state) {
-                tracing::warn!("notify could not tell of the {}: {error}", notice.subject);
-                retry_at = Instant::now() + RETRY_AFTER;
-                break;
-            }
-            pending.remove(0);
-        }
+        deliver_pending(&mut pending, state);
+        retry_at = Instant::now() + RETRY_AFTER;
     }
 }
 
+/// A refused notice holds up only those of its own subject. Retries end at the first that fails, since the receiver may
+/// be down, and that one goes to the back.
+fn deliver_pending(pending: &mut Vec<Delivery>, state: &State) {
+    let (mut held_up, mut refused_again) = (HashSet::new(), None);
+    pending.retain_mut(|Delivery { settings, notice, was_tried }| {
+        let waits = held_up.contains(&notice.subject) || *was_tried && refused_again.is_some();
+        if !waits {
+            let Err(error) = deliver(settings, notice, state) else { return false };
+            tracing::warn!("notify could not tell of the {}: {error}", notice.subject);
+            if std::mem::replace(was_tried, true) {
+                refused_again = Some(notice.subject.clone());
+            }
+        }
+        held_up.insert(notice.subject.clone());
+        true
+    });
+    pending.sort_by_key(|delivery| refused_again.as_ref() == Some(&delivery.notice.subject));
+}
+
 /// Says whether there is reason to try a delivery now.
-fn enqueue(pending: &mut Vec<Delivery>, (settings, notice): Delivery, state: &State) -> bool {
+fn enqueue(pending: &mut Vec<Delivery>, delivery: Delivery, state: &State) -> bool {
+    let Delivery { settings, notice, .. } = &delivery;
     // What still waits goes to the latest address, in case the old one was the trouble.
-    let readdressed = pending.iter().any(|(old, _)| old.notify != settings.notify);
-    pending.iter_mut().for_each(|(old, _)| *old = settings.clone());
-    let places: Vec<usize> = (0..pending.len()).filter(|place| pending[*place].1.subject == notice.subject).collect();
-    let last = places.last().map(|place| pending[*place].1.status).or_else(|| state.last_alert(&notice.subject).ok());
+    let readdressed = pending.iter().any(|old| old.settings.notify != settings.notify);
+    pending.iter_mut().for_each(|old| old.settings = settings.clone());
+    let places: Vec<usize> =
+        (0..pending.len()).filter(|place| pending[*place].notice.subject == notice.subject).collect();
+    let last =
+        places.last().map(|place| pending[*place].notice.status).or_else(|| state.last_alert(&notice.subject).ok());
     if last == Some(notice.status) {
         return readdressed;
     }
     if places.len() >= BACKLOG {
         pending.remove(places[0]);
     }
-    pending.push((settings, notice));
+    pending.push(delivery);
     true
 }
 

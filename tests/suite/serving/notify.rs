@@ -88,6 +88,24 @@ fn a_refused_delivery_is_repeated_and_never_shows_the_address() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_notice_that_is_refused_holds_up_no_other_subject() {
+    let picky = r#"notify: {command: [sh, -c, 'test "$MIRRORPOND_SUBJECT" != "load of late" && echo $MIRRORPOND_SUBJECT >>told']}"#;
+    let schedule = "schedules: {both: {steps: [{flow: late, continue_on_error: true}, later]}}";
+    let project = shop(&[LATE, "later: {source: shop, table: later}"], &format!("{picky}\n{schedule}"));
+    project.cli("run --schedule both").exits(1).says("could not tell of the load of late:");
+    assert_eq!(std::fs::read_to_string(project.path("told")).unwrap(), "load of later\n");
+}
+
+#[test]
+fn a_script_beside_the_config_that_lacks_its_dot_gets_the_fix() {
+    let project = shop(&[LATE], "notify: {command: [alert-me]}");
+    assert!(!project.cli("run").says("cannot run alert-me").text().contains("./alert-me"));
+    project.write("alert-me", "");
+    project.cli("run").says("write ./alert-me");
+}
+
+#[test]
 fn a_plain_webhook_needs_no_certificates() {
     let hook = Webhook::start();
     let project = shop(&[LATE], &hook.config);
