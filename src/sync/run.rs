@@ -121,7 +121,8 @@ impl<'a> Run<'a> {
     pub fn command(&self, verb: &str, flow: &str, flags: &str) -> String {
         let path = &self.context.settings.path;
         let mut line = format!("mirrorpond {verb} {}{flags}", shell_word(flow));
-        if !path.ends_with("mirrorpond.yaml") {
+        // Without the flag it could reach a flow of that name in another project.
+        if !std::path::absolute("mirrorpond.yaml").is_ok_and(|default| default == *path) {
             line += &format!(" --config {}", shell_word(&path.to_string_lossy()));
         }
         line

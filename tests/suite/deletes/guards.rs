@@ -1,7 +1,7 @@
 //! Runs that would make too much leave.
 
 use super::{INCREMENTAL, loaded};
-use crate::support::changes;
+use crate::support::{Project, changes};
 
 #[test]
 fn a_mass_delete_is_held_with_the_command_that_goes_ahead() {
@@ -13,6 +13,16 @@ fn a_mass_delete_is_held_with_the_command_that_goes_ahead() {
         assert_eq!(project.row("SELECT count(*), max(id) FROM t"), "1200,1200");
         assert_eq!(changes(&project.ok(&format!("{command} --force"))), "inserted 1, deleted 1116");
     }
+}
+
+#[test]
+fn the_command_names_the_config_unless_it_is_this_folders() {
+    let project = loaded(3, "key: id");
+    project.sqlite("DELETE FROM t");
+    assert!(!project.cli("sweep t").exits(3).text().contains("--config"));
+    let config = project.path("mirrorpond.yaml").display().to_string();
+    let held = Project::empty().exec(&["sweep", "t", "--config", &config]);
+    held.exits(3).says(&format!("mirrorpond sweep t --force --config {config}"));
 }
 
 #[test]
