@@ -42,7 +42,7 @@ pub use rows::{Repeats, Reshaped, Rows};
 pub use sql::{Condition, fill_variables};
 pub use staging::{Encryption, Screen, Seen, Spool, Staging, StagingTarget, Treatment, UnchangedRowFilter};
 pub use states::{FlowState, Observations};
-pub use store::{Access, LockedFolder, Warehouse, backup, remnants};
+pub use store::{Access, LockedFolder, Warehouse, backup, file_error, remnants};
 pub use summary::{FlowSummary, LastWrite, Reject};
 pub use table::{FlowTable, is_reserved_column};
 pub use transaction::Transaction;

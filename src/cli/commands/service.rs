@@ -77,7 +77,7 @@ fn install(service: &Service, user: Option<&str>, invocation: &Invocation) -> Re
         Holder::OtherConfig => {
             return Err(Error::usage(format!("the service {name} serves another config"))
                 .hint("give this one a name of its own with --name")
-                .hint(format!("or remove that one first: mirrorpond service uninstall --name {name}")));
+                .hint(format!("or remove that one first, in its folder: mirrorpond service uninstall --name {name}")));
         }
         Holder::Stranger => return Err(strangers(name).hint("give this one another name with --name")),
     }
@@ -114,7 +114,6 @@ fn await_serving(service: &Service, settings: &Settings) -> Result<Serving> {
     let log = service::last_words(service);
     let cause = log.rfind("error: ").map_or("", |at| &log[at..]);
     Err((cause.lines().fold(failure, |failure, line| failure.hint(format!("> {line}"))))
-        .hint("a service has none of your shell's variables: put those that the config needs in .env")
         .hint(format!("mend the cause, and repeat this command; the log: {}", service::log(service))))
 }
 
@@ -122,6 +121,13 @@ fn uninstall(service: &Service, invocation: &Invocation) -> Result<Exit> {
     let name = &service.name;
     let is_there = match service::holder(service)? {
         Holder::Nobody => false,
+        Holder::OtherConfig if service.config.exists() => {
+            return Err(Error::usage(format!(
+                "the service {name} serves another config than {}",
+                invocation.config.display()
+            ))
+            .hint("give this one's name with --name, or that one's config with --config"));
+        }
         Holder::ThisConfig | Holder::OtherConfig => true,
         Holder::Stranger => return Err(strangers(name).hint("stop and remove it with the system's own tools")),
     };

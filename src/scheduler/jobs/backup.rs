@@ -8,15 +8,16 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::runner::AcceptedJob;
-use crate::model::{Error, Result};
+use crate::model::Result;
 use crate::scheduler::panics::lock;
 use crate::warehouse::backup::is_backup;
+use crate::warehouse::file_error;
 
 impl AcceptedJob {
     /// Gives the new file. No old one goes before that is whole.
     pub(super) fn back_up(&self, schedule: &str, dir: &Path, keep: Option<u32>) -> Result<PathBuf> {
         let (state, _alone) = (&self.runner.state, lock(&self.runner.backing_up));
-        fs::create_dir_all(dir).map_err(|error| failure("make", dir, &error))?;
+        fs::create_dir_all(dir).map_err(|error| file_error("make", dir, &error))?;
         self.thin_out(schedule, dir, None)?;
         let (name, draft) = self.new_draft(dir)?;
         let file = dir.join(&name);
@@ -25,7 +26,7 @@ impl AcceptedJob {
             let mut out = BufWriter::new(&draft);
             self.runner.warehouse.back_up(|path| state.copy_to(path), &mut out, &self.cancel)?;
             let named = draft.sync_all().and_then(|()| fs::rename(draft_of(&file), &file));
-            named.map_err(|error| failure("write", &file, &error))
+            named.map_err(|error| file_error("write", &file, &error))
         });
         written.inspect_err(|_| drop(fs::remove_file(draft_of(&file))))?;
         self.thin_out(schedule, dir, keep).map_err(|error| error.context(format!("{name} was written")))?;
@@ -41,7 +42,7 @@ impl AcceptedJob {
                 Ok(draft) if fs::symlink_metadata(&file).is_err() => return Ok((name, draft)),
                 Ok(_) => remove(&draft_of(&file))?,
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-                Err(error) => return Err(failure("write in", dir, &error)),
+                Err(error) => return Err(file_error("write in", dir, &error)),
             }
             self.cancel.sleep(Duration::from_millis(250))?;
         }
@@ -72,11 +73,7 @@ fn draft_of(file: &Path) -> PathBuf {
 
 fn remove(file: &Path) -> Result<()> {
     match fs::remove_file(file) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(failure("remove", file, &error)),
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(file_error("remove", file, &error)),
         _ => Ok(()),
     }
-}
-
-fn failure(verb: &str, path: &Path, error: &io::Error) -> Error {
-    Error::failed(format!("cannot {verb} {}: {error}", path.display()))
 }

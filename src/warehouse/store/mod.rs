@@ -14,7 +14,8 @@ mod scratch;
 mod version;
 mod watch;
 
-pub(super) use files::{file_error, quote_path};
+pub use files::file_error;
+pub(super) use files::quote_path;
 pub(super) use identity::Identity;
 pub use open::{Access, Warehouse};
 pub(super) use passes::{HOLD_PLACES, Reading, UNPACKED_APART, large_segments};

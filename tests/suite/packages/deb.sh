@@ -56,4 +56,10 @@ rmdir /run/systemd/system
 cd $home
 eval "$2"
 grep -x User=mirrorpond /etc/systemd/system/multi-user.target.wants/mirrorpond.service
+
+# As if that unit ran another copy of the program.
+sed -i 's|/usr/lib/|/opt/|' /etc/systemd/system/mirrorpond.service
+mkdir /run/systemd/system
+dpkg --remove mirrorpond
+[[ $(asked) == daemon-reload ]]
 echo "the data outlived the package"

@@ -79,7 +79,9 @@ fn the_unit_serves_until_it_is_removed_and_its_journal_has_no_token() {
     let first = pid();
     machine.service(&project, "install").exits(0);
     assert_ne!(pid(), first);
-    machine.service(&shop(&[A], ""), "install").exits(2).says("serves another config");
+    for action in ["install", "uninstall"] {
+        machine.service(&shop(&[A], ""), action).exits(2).says("serves another config");
+    }
 
     machine.service(&project, "uninstall").exits(0).says("removed");
     assert!(machine.unit("mirrorpond").is_none() && !project.path("data/serve.json").exists());
@@ -120,6 +122,8 @@ fn without_systemd_running_the_unit_is_written_and_a_path_stays_text() {
     machine.service(&project, "install --name north --user nobody").exits(0).says("systemd is not running");
     let unit = machine.unit("north").unwrap();
     assert!(unit.contains("\nUser=nobody\n") && unit.contains(r#"/100%% \"$$HOME\" \\n "#), "{unit}");
+
+    machine.service(&Project::empty(), "uninstall --name north").exits(0).says("removed");
 
     machine.0.write("units/own.service", "[Unit]\n");
     for action in ["install", "uninstall"] {
