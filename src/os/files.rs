@@ -63,6 +63,15 @@ pub fn hand_over(from: &Path, to: &Path) -> io::Result<()> {
     if cfg!(unix) && fs::rename(from, to).is_ok() { Ok(()) } else { fs::copy(from, to).map(drop) }
 }
 
+/// Windows takes a name such as `aux.parquet` for a device's, in any folder.
+pub fn names_a_device(file: &str) -> bool {
+    let stem = file.split('.').next().unwrap_or_default().trim_end().to_ascii_lowercase();
+    let is_port = |number: &str| number.chars().count() == 1 && number.starts_with(char::is_numeric);
+    cfg!(windows)
+        && (["con", "prn", "aux", "nul"].contains(&stem.as_str())
+            || stem.strip_prefix("com").or(stem.strip_prefix("lpt")).is_some_and(is_port))
+}
+
 /// Here a lock never keeps a file from opening.
 #[cfg(unix)]
 pub fn only_a_holder_bars(_path: &Path) -> bool {

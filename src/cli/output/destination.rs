@@ -14,6 +14,9 @@ impl Destination {
     pub fn new(config: &Path, file: Option<PathBuf>) -> Result<Self> {
         let Some(file) = file else { return Ok(Self(None)) };
         require_local(&file)?;
+        if file.is_dir() {
+            return Err(Error::usage(format!("{} is a folder", file.display())).hint("give the name of a file"));
+        }
         // Writing through a link keeps the link.
         let Ok(target) = file.canonicalize() else { return Ok(Self(Some(file))) };
         if config::load(config).is_ok_and(|settings| is_needed(&settings, &target)) {

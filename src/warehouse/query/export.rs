@@ -16,6 +16,7 @@ pub use slices::{LiveRows, Span};
 use super::catalog::{View, views};
 use crate::config::ExportFormat;
 use crate::model::{Cancel, Column, ColumnType, Error, Result, TableName, quote_name};
+use crate::os::files::names_a_device;
 use crate::warehouse::sql::{list, names};
 use crate::warehouse::store::{Reading, Warehouse, quote_path};
 
@@ -140,7 +141,8 @@ fn parquet_name(view: &TableName) -> String {
             })
             .collect()
     };
-    format!("{}.parquet", TableName::new(safe(&view.schema), safe(&view.name)))
+    let name = format!("{}.parquet", TableName::new(safe(&view.schema), safe(&view.name)));
+    if names_a_device(&name) { percent_encode_byte(name.as_bytes()[0]).to_owned() + &name[1..] } else { name }
 }
 
 /// The statement that writes the result of `query` as Parquet with no value changed. A row group is

@@ -59,6 +59,19 @@ fn a_backup_is_restored_over_later_data() {
 
 #[test]
 #[ignore = "run scripts/windows"]
+fn a_table_with_the_name_of_a_device_is_exported() {
+    let project = shop();
+    project.set_flows(&["aux", "COM1", "comet"].map(|name| format!("{name}: {{source: shop, table: t}}")).join(", "));
+    project.ok("run");
+    project.ok("export out");
+    for file in ["%61ux", "%43OM1", "comet"] {
+        assert!(project.path(&format!("out/{file}.parquet")).is_file(), "{file}");
+    }
+    project.cli("backup out").exits(2).says("out is a folder");
+}
+
+#[test]
+#[ignore = "run scripts/windows"]
 fn init_writes_a_path_that_loads() {
     let (source, project) = (shop(), Project::empty());
     std::fs::create_dir(source.path("new")).unwrap();
