@@ -60,7 +60,7 @@ impl Dice {
 }
 
 /// The live processes that work in the project's folder.
-fn processes(project: &Project) -> Vec<i32> {
+pub fn processes(project: &Project) -> Vec<i32> {
     let folder = project.dir().canonicalize().unwrap();
     let entries = std::fs::read_dir("/proc").unwrap().flatten();
     let inside = entries.filter(|entry| entry.path().join("cwd").read_link().is_ok_and(|cwd| cwd == folder));

@@ -9,6 +9,7 @@ mod service;
 use std::path::Path;
 use std::process::Command;
 
+use crate::resilience::processes;
 use crate::support::{Output, Project};
 
 const ROWS: &str = "CREATE TABLE t(id INTEGER PRIMARY KEY, v TEXT); INSERT INTO t VALUES (1, 'São'), (2, 'b')";
@@ -30,11 +31,4 @@ fn wine(args: &[&str]) -> Output {
 /// Wine shows the whole file system as drive Z.
 fn as_on_windows(path: &Path) -> String {
     format!("Z:{}", path.display()).replace('/', r"\")
-}
-
-/// The ids of the processes that run mirrorpond in the project's folder.
-fn processes(project: &Project) -> Vec<i32> {
-    let inside = |entry: &std::fs::DirEntry| entry.path().join("cwd").read_link().is_ok_and(|cwd| cwd == project.dir());
-    let entries = std::fs::read_dir("/proc").unwrap().flatten().filter(inside);
-    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
 }
