@@ -15,7 +15,7 @@ impl Destination {
         let Some(file) = file else { return Ok(Self(None)) };
         require_local(&file)?;
         if file.is_dir() {
-            return Err(Error::usage(format!("{} is a folder", file.display())).hint("give the name of a file"));
+            return Err(Error::failed(format!("{} is a folder", file.display())).hint("give the name of a file"));
         }
         // Writing through a link keeps the link.
         let Ok(target) = file.canonicalize() else { return Ok(Self(Some(file))) };

@@ -67,7 +67,7 @@ fn a_table_with_the_name_of_a_device_is_exported() {
     for file in ["%61ux", "%43OM1", "comet"] {
         assert!(project.path(&format!("out/{file}.parquet")).is_file(), "{file}");
     }
-    project.cli("backup out").exits(2).says("out is a folder");
+    project.cli("backup out").exits(1).says("out is a folder");
 }
 
 #[test]
