@@ -34,7 +34,6 @@ const MOST_DOUBLINGS: u32 = 3;
 const LONGEST_PAUSE: Duration = Duration::from_secs(4);
 /// Each try makes a version or loses to one, so the log must have grown by the next.
 const MOST_STANDSTILLS: usize = 5;
-const CHECKPOINT_INTERVAL: u64 = 10;
 
 /// What a site's partition is to hold.
 #[derive(Default)]
@@ -97,7 +96,7 @@ impl Table<'_> {
         loop {
             // Only the log tells whether a commit counts: an answer may be lost, or its version be long cleared away.
             let began = Instant::now();
-            let (now, listing) = self.listed(None)?;
+            let (now, listing) = self.despite_other_sites(|| self.listed(None))?;
             if self.holds(&now, wanted) {
                 own_version.into_iter().for_each(|version| self.checkpoint_after(version, &now));
                 return Ok(Committed { partition: now, retries });
@@ -208,18 +207,5 @@ impl Table<'_> {
             "stats": statistics,
         });
         header::row(&self.store.engine, &row, Arc::new(schema))
-    }
-
-    /// The site that wrote a tenth version does it, or any site once that one has failed to.
-    fn checkpoint_after(&self, own_version: u64, now: &Partition) {
-        let Some(snapshot) = &now.snapshot else { return };
-        let behind = own_version.saturating_sub(snapshot.log_segment().checkpoint_version.unwrap_or(0));
-        let is_due = own_version.is_multiple_of(CHECKPOINT_INTERVAL) || behind > 2 * CHECKPOINT_INTERVAL;
-        if is_due
-            && behind > 0
-            && let Err(error) = self.store.ask(|| snapshot.checkpoint(&self.store.engine, None))
-        {
-            tracing::debug!("the checkpoint of {} was put off: {}", self.url, error.message);
-        }
     }
 }

@@ -1,6 +1,7 @@
 //! Delta Lake tables in a bucket or a folder: their logs, their commits and their files.
 
 mod bucket;
+mod checkpoint;
 mod claim;
 mod commit;
 mod error;

@@ -3,6 +3,7 @@
 use crate::model::TableName;
 
 pub const SITE_COLUMN: &str = "_site";
+pub(super) const LOG: &str = "_delta_log";
 
 /// Delta allows these in a name only with column mapping, which not every reader has.
 const BARRED_IN_COLUMNS: [char; 10] = [' ', ',', ';', '{', '}', '(', ')', '\n', '\t', '='];

@@ -11,15 +11,23 @@ use delta_kernel::object_store::ObjectMeta;
 use delta_kernel::{KernelResult, Snapshot, Version};
 use jiff::Timestamp;
 
+use super::checkpoint::unhinted_checkpoint;
+use super::names::LOG;
 use super::table::{Partition, Table, file_name};
 use crate::model::Result;
 use crate::os::failpoint;
 
-const LOG: &str = "_delta_log";
-
 impl Table<'_> {
     /// Says whether the site still has files in the table's folder.
     pub fn remove_expired(&self, now: &Partition) -> Result<bool> {
+        let mut known = Some(now);
+        self.despite_other_sites(|| match known.take() {
+            Some(now) => self.try_removal(now),
+            None => self.try_removal(&self.listed(None)?.0),
+        })
+    }
+
+    fn try_removal(&self, now: &Partition) -> Result<bool> {
         let retain = i64::try_from(self.store.lake.retain.as_millis()).unwrap_or(i64::MAX);
         let cutoff = Timestamp::now().as_millisecond().saturating_sub(retain);
         self.remove_drafts(&self.site_folder(), cutoff);
@@ -27,6 +35,9 @@ impl Table<'_> {
         let stored = expired.len();
         expired.retain(|file| time_of(file) <= cutoff && !is_in(now, file));
         if let Some(snapshot) = &now.snapshot {
+            if unhinted_checkpoint(snapshot).is_some() {
+                self.renew_hint()?;
+            }
             if !expired.is_empty() {
                 let removals = self.store.ask(|| self.removal_times(snapshot))?;
                 expired.retain(|file| removals.get(name_of(file)).is_none_or(|time| *time <= cutoff));
@@ -61,7 +72,7 @@ impl Table<'_> {
 
     /// Makes the log begin with the version that the table had at `cutoff`, whose files are not `expired`.
     fn shorten_log(&self, cutoff: i64, expired: &mut Vec<ObjectMeta>) -> Result<()> {
-        let log = self.store.list(&self.file_in(LOG, ""))?;
+        let log = self.log_files()?;
         let numbered = |file: &ObjectMeta| name_of(file).split_once('.')?.0.parse::<Version>().ok();
         let ending = |end: &'static str| log.iter().filter(move |file| name_of(file).ends_with(end));
         let is_whole = ending(".json").any(|file| numbered(file) == Some(0));
@@ -73,10 +84,10 @@ impl Table<'_> {
         if earlier.is_empty() && expired.is_empty() {
             return Ok(());
         }
-        let oldest = self.partition(Some(version))?;
+        let (oldest, _) = self.listed(Some(version))?;
         expired.retain(|file| !is_in(&oldest, file));
         if let Some(snapshot) = oldest.snapshot.as_ref().filter(|_| !earlier.is_empty()) {
-            self.store.ask(|| snapshot.checkpoint(&self.store.engine, None))?;
+            self.checkpoint(snapshot)?;
             self.store.remove(earlier)?;
         }
         self.remove_drafts(LOG, cutoff);

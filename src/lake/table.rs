@@ -12,13 +12,13 @@ use delta_kernel::table_features::ColumnMappingMode;
 use delta_kernel::{KernelError, KernelResult, Snapshot, Version};
 use url::Url;
 
-use super::names::SITE_COLUMN;
+use super::names::{LOG, SITE_COLUMN};
 use super::schema::column;
 use super::store::Store;
 use crate::model::{Column, Error, Result, TableName};
 
-/// Another site may replace a checkpoint, or remove the log's oldest files, while they are read.
-const READS: usize = 3;
+/// A try is lost only to another site's write, so this is above the number of sites that one table can take.
+pub(super) const MOST_TRIES: usize = 100;
 
 pub struct Table<'a> {
     pub(super) store: &'a Store<'a>,
@@ -91,24 +91,43 @@ impl<'a> Table<'a> {
         Ok(self.stored_files()?.into_iter().filter_map(sound).collect())
     }
 
-    /// At `version`, or else at the newest.
-    pub fn partition(&self, version: Option<Version>) -> Result<Partition> {
-        self.listed(version).map(|(partition, _)| partition)
+    pub(super) fn log_files(&self) -> Result<Vec<ObjectMeta>> {
+        let mut files = self.store.list(&self.file_in(LOG, ""))?;
+        files.sort_by(|one, other| one.location.cmp(&other.location));
+        Ok(files)
     }
 
-    /// With the live files of every site, which are too many to keep for each table.
+    /// Another site may replace a checkpoint, or remove the log's oldest files, while `work` reads them. So an error
+    /// counts only if the log stood still meanwhile.
+    pub(super) fn despite_other_sites<T>(&self, mut work: impl FnMut() -> Result<T>) -> Result<T> {
+        let mut before = None;
+        for _ in 1..MOST_TRIES {
+            let outcome = work();
+            let after = outcome.is_err().then(|| self.log_files().ok()).flatten();
+            if after.is_none() || after == before {
+                return outcome;
+            }
+            before = after;
+        }
+        work()
+    }
+
+    /// At the newest version.
+    pub fn partition(&self) -> Result<Partition> {
+        self.despite_other_sites(|| self.listed(None)).map(|(partition, _)| partition)
+    }
+
+    /// At `version`, or else at the newest. With the live files of every site, which are too many to keep for each table.
     pub(super) fn listed(&self, version: Option<Version>) -> Result<(Partition, Vec<Listed>)> {
-        let read = || self.store.ask(|| self.read(version));
-        let (partition, listing) =
-            (1..READS).fold(read(), |earlier, _| earlier.or_else(|_| read())).or_else(|error| {
-                self.store.cancel.check()?;
-                if !error.hints.is_empty() {
-                    return Err(error);
-                }
-                Err(error
-                    .context(format!("cannot read {}_delta_log", self.url))
-                    .hint("if it is damaged, move the table's folder away: each site refills it at its next publish"))
-            })?;
+        let (partition, listing) = self.store.ask(|| self.read(version)).or_else(|error| {
+            self.store.cancel.check()?;
+            if !error.hints.is_empty() {
+                return Err(error);
+            }
+            Err(error
+                .context(format!("cannot read {}{LOG}", self.url))
+                .hint("if it is damaged, move the table's folder away: each site refills it at its next publish"))
+        })?;
         let is_foreign = |snapshot: &SnapshotRef| {
             let table = snapshot.table_configuration();
             table.metadata().partition_columns() != [SITE_COLUMN]

@@ -138,7 +138,7 @@ impl Publication<'_> {
         let found = in_parallel(open, |target| {
             target.require_own_location()?;
             let table = Table::new(store, &target.location);
-            let partition = table.partition(None)?;
+            let partition = table.partition()?;
             Ok(Found { stored: table.sound_files(&partition)?, partition })
         });
         let (scratch, states) = (self.warehouse.scratch()?, self.warehouse.flow_states()?);
@@ -245,8 +245,7 @@ impl Publication<'_> {
             Some(Committed { partition, retries }) => (partition, *retries),
             None => (&found.partition, 0),
         };
-        // Another site may be shortening the same log.
-        let removal = table.remove_expired(now).or_else(|_| table.remove_expired(&table.partition(None)?));
+        let removal = table.remove_expired(now);
         // A cancel only leaves that to the next publish.
         let failure = removal.as_ref().err().filter(|_| !self.cancel.is_cancelled());
         let message = failure.map(|error| format!("its rows are published, but old files remain: {error}"));

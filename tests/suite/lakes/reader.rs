@@ -56,8 +56,18 @@ impl Lake {
         files
     }
 
+    /// As Trino finds it: from the checkpoint that `_last_checkpoint` names, for as long as a next commit follows.
+    fn current_version(&self, table: &str) -> u64 {
+        let hint = std::fs::read(self.folder().join(table).join("_delta_log/_last_checkpoint")).ok();
+        let start = hint.map(|hint| serde_json::from_slice::<Value>(&hint).unwrap()["version"].as_u64().unwrap());
+        let ending = if start.is_some() { ".checkpoint.parquet" } else { ".json" };
+        let (start, commits) = (start.unwrap_or(0), self.versions(table));
+        assert!(self.log(table, ending).iter().any(|(at, _)| *at == start), "readers start at {start}, which is gone");
+        (start..).find(|version| !commits.contains(&(version + 1))).unwrap()
+    }
+
     pub fn files(&self, table: &str) -> BTreeSet<String> {
-        self.files_at(table, *self.versions(table).last().unwrap())
+        self.files_at(table, self.current_version(table))
     }
 
     /// As `name type`, from the newest commit that gives them.

@@ -1,6 +1,6 @@
 //! What stays in the lake of earlier versions, and for how long.
 
-use super::{Lake, T, configure, load_and_publish, site};
+use super::{Lake, T, THREE_ROWS, configure, load_and_publish, site};
 use crate::support::planted::{PLANTED, PLANTED_TOO};
 use crate::support::wait_until;
 
@@ -64,6 +64,44 @@ fn an_erased_value_leaves_though_its_table_fails_or_another_program_has_vacuumed
         north.cli("publish").exits(i32::from(!is_vacuumed));
         assert_eq!(lake.files_with(PLANTED), [""; 0]);
         assert_eq!(lake.rows(), ["north,2,b"]);
+    }
+}
+
+#[test]
+fn readers_start_where_the_log_goes_on_after_a_killed_or_a_slow_checkpoint() {
+    let lake = Lake::new();
+    let north = site(&lake, "north", THREE_ROWS, T);
+    let publish = |value: &str| {
+        north.sqlite(&format!("UPDATE t SET v = '{value}'"));
+        load_and_publish(&north);
+    };
+    publish("first");
+    configure(&north, &lake.folder(), "north", T, "retain: 1ms");
+    let checkpoint_and_hint = |version: u64| {
+        wait_until("the log begins at a checkpoint", || {
+            north.ok("publish");
+            lake.versions("main/t") == [version]
+        });
+        [format!("{version:020}.checkpoint.parquet"), "_last_checkpoint".into()].map(|name| {
+            let file = lake.folder().join("main/t/_delta_log").join(name);
+            (std::fs::read(&file).unwrap(), file)
+        })
+    };
+    publish("second");
+    let earlier = checkpoint_and_hint(1);
+    let second_commit = lake.paths("main/t/_delta_log/*.json").remove(0);
+    let second_commit = (std::fs::read(&second_commit).unwrap(), second_commit);
+    ["third", "fourth"].into_iter().for_each(publish);
+    let [_, (hint, hint_file)] = checkpoint_and_hint(3);
+    let size = |hint: &[u8]| serde_json::from_slice::<serde_json::Value>(hint).unwrap()["size"].clone();
+
+    // A kill before the hint is written leaves the earlier one. So does a slow site, which writes its checkpoint last.
+    for (retain, left) in [("1ms", vec![&earlier[0], &earlier[1], &second_commit]), ("7d", Vec::from_iter(&earlier))] {
+        left.iter().for_each(|(bytes, file)| std::fs::write(file, bytes).unwrap());
+        configure(&north, &lake.folder(), "north", T, &format!("retain: {retain}"));
+        assert_eq!(north.ok("publish")["committed"], false);
+        assert_eq!(lake.query("main/t", "SELECT DISTINCT v FROM t"), ["fourth"]);
+        assert_eq!(size(&std::fs::read(&hint_file).unwrap()), size(&hint));
     }
 }
 

@@ -5,26 +5,42 @@ use std::process::Stdio;
 use super::{Lake, T, THREE_ROWS, configure, load_and_publish, site};
 use crate::support::{Output, Project};
 
+fn publish_at_once(sites: &[Project]) {
+    let start = |site: &Project| site.command(&["publish"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    for publish in sites.iter().map(start).collect::<Vec<_>>() {
+        Output::from(publish.unwrap().wait_with_output().unwrap()).exits(0);
+    }
+}
+
 #[test]
 fn sites_that_commit_at_once_all_land_and_leave_a_checkpoint() {
     let lake = Lake::new();
     let sites: Vec<Project> = (0..6).map(|n| site(&lake, &format!("s{n}"), THREE_ROWS, T)).collect();
-    let all_publish = || {
-        let start = |site: &Project| site.command(&["publish"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-        for publish in sites.iter().map(start).collect::<Vec<_>>() {
-            Output::from(publish.unwrap().wait_with_output().unwrap()).exits(0);
-        }
-    };
-    all_publish();
+    publish_at_once(&sites);
     for (n, site) in sites.iter().enumerate() {
         site.sqlite(&format!("INSERT INTO t VALUES ({}, 'x')", 10 + n));
         site.ok("run");
     }
-    all_publish();
+    publish_at_once(&sites);
     assert_eq!(lake.versions("main/t"), Vec::from_iter(0..12));
     assert_eq!(lake.paths("main/t/_delta_log/*.checkpoint.parquet").len(), 1);
     let expected: Vec<String> = (0..6).map(|n| format!("s{n},4,{}", 16 + n)).collect();
     assert_eq!(lake.query("main/t", "SELECT _site, count(*), sum(id) FROM t GROUP BY 1 ORDER BY 1"), expected);
+}
+
+#[test]
+fn sites_that_shorten_the_log_at_once_all_succeed() {
+    let lake = Lake::new();
+    let sites: Vec<Project> = (0..8).map(|n| site(&lake, &format!("s{n}"), THREE_ROWS, T)).collect();
+    for round in 1..=6 {
+        for (n, site) in sites.iter().enumerate() {
+            configure(site, &lake.folder(), &format!("s{n}"), T, "retain: 1ms");
+            site.sqlite(&format!("UPDATE t SET v = '{round}'"));
+            site.ok("run");
+        }
+        publish_at_once(&sites);
+        assert_eq!(lake.query("main/t", "SELECT v, count(*) FROM t GROUP BY 1"), [format!("{round},24")]);
+    }
 }
 
 #[test]
