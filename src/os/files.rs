@@ -63,6 +63,11 @@ pub fn hand_over(from: &Path, to: &Path) -> io::Result<()> {
     if cfg!(unix) && fs::rename(from, to).is_ok() { Ok(()) } else { fs::copy(from, to).map(drop) }
 }
 
+/// Takes the outcome of a removal, which has done its job if there was nothing to remove.
+pub fn unless_missing(removal: io::Result<()>) -> io::Result<()> {
+    removal.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}
+
 /// Windows takes a name such as `aux.parquet` for a device's, in any folder.
 pub fn names_a_device(file: &str) -> bool {
     let stem = file.split('.').next().unwrap_or_default().trim_end().to_ascii_lowercase();

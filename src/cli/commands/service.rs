@@ -88,7 +88,8 @@ fn install(service: &Service, user: Option<&str>, invocation: &Invocation) -> Re
     }
     let user = service::install(service, user)?;
     service::stop(service)?;
-    let serving = service::start(service)?.then(|| await_serving(service, &settings)).transpose()?;
+    let new_lines = service::follow_log(service);
+    let serving = service::start(service)?.then(|| await_serving(service, &settings, new_lines)).transpose()?;
 
     let (config, log) = (service.config.to_string_lossy(), service::log(service));
     invocation.show(&json!({ "name": name, "config": config, "user": user, "log": log, "serving": serving }), |_| {
@@ -102,7 +103,7 @@ fn install(service: &Service, user: Option<&str>, invocation: &Invocation) -> Re
 }
 
 /// A service that has started may still end at once, for want of a port or a password.
-fn await_serving(service: &Service, settings: &Settings) -> Result<Serving> {
+fn await_serving(service: &Service, settings: &Settings, new_lines: impl FnOnce() -> String) -> Result<Serving> {
     let began = Instant::now();
     while service::is_running(service)? && began.elapsed() < PATIENCE {
         if let Some((address, _)) = discovery::find(&settings.data_dir)? {
@@ -111,7 +112,7 @@ fn await_serving(service: &Service, settings: &Settings) -> Result<Serving> {
         std::thread::sleep(Duration::from_millis(100));
     }
     let failure = Error::failed(format!("the service {} is installed, but does not serve", service.name));
-    let log = service::last_words(service);
+    let log = new_lines();
     let cause = log.rfind("error: ").map_or("", |at| &log[at..]);
     Err((cause.lines().fold(failure, |failure, line| failure.hint(format!("> {line}"))))
         .hint(format!("mend the cause, and repeat this command; the log: {}", service::log(service))))

@@ -13,7 +13,7 @@ use windows_sys::Win32::Foundation::{
     ERROR_SERVICE_MARKED_FOR_DELETE,
 };
 
-use super::{DESCRIPTION, Holder, SECONDS_BEFORE_RESTART, Service, log_file};
+use super::{DESCRIPTION, Holder, SECONDS_BEFORE_RESTART, Service, log_file, this_program};
 use crate::model::{Error, Result};
 
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -40,8 +40,7 @@ pub fn install(service: &Service, user: Option<&str>) -> Result<String> {
         service_type: ServiceType::OWN_PROCESS,
         start_type: ServiceStartType::AutoStart,
         error_control: ServiceErrorControl::Normal,
-        executable_path: std::env::current_exe()
-            .map_err(|error| Error::failed(format!("cannot find this program: {error}")))?,
+        executable_path: this_program()?,
         launch_arguments: words.into_iter().chain([service.config.as_os_str()]).map(OsStr::to_owned).collect(),
         dependencies: Vec::new(),
         account_name: user.map(Into::into),
@@ -108,11 +107,15 @@ pub fn log(service: &Service) -> String {
     log_file::path(service).display().to_string()
 }
 
-/// The end of its log, if that can be had.
-pub fn last_words(service: &Service) -> String {
-    let log = std::fs::read_to_string(log_file::path(service)).unwrap_or_default();
-    let lines: Vec<&str> = log.lines().collect();
-    lines[lines.len().saturating_sub(20)..].join("\n")
+/// Gives a way to read what it logs from now on, if that can be had.
+pub fn follow_log(service: &Service) -> impl FnOnce() -> String {
+    let path = log_file::path(service);
+    let read = move || std::fs::read_to_string(&path).unwrap_or_default();
+    let earlier = read();
+    move || {
+        let log = read();
+        log.strip_prefix(&earlier).unwrap_or(&log).to_owned()
+    }
 }
 
 fn manager(access: ServiceManagerAccess) -> windows_service::Result<ServiceManager> {

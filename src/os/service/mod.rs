@@ -18,6 +18,8 @@ pub use running::{Running, prints_to_log};
 #[cfg(unix)]
 pub use systemd::*;
 
+use crate::model::{Error, Result};
+
 const DESCRIPTION: &str = "Keeps a DuckDB warehouse true to its sources";
 const SECONDS_BEFORE_RESTART: u64 = 10;
 
@@ -41,4 +43,8 @@ impl Service {
     pub fn folder(&self) -> &Path {
         self.config.parent().unwrap_or(&self.config)
     }
+}
+
+fn this_program() -> Result<PathBuf> {
+    std::env::current_exe().map_err(|error| Error::failed(format!("cannot find this program: {error}")))
 }

@@ -7,8 +7,11 @@ use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{DESCRIPTION, Holder, SECONDS_BEFORE_RESTART, Service};
+use jiff::Timestamp;
+
+use super::{DESCRIPTION, Holder, SECONDS_BEFORE_RESTART, Service, this_program};
 use crate::model::{Cancel, Error, Result};
+use crate::os::files::unless_missing;
 use crate::os::run_command;
 
 const UNITS: &str = "/etc/systemd/system";
@@ -73,10 +76,11 @@ pub fn log(service: &Service) -> String {
     format!("journalctl -u {}", service.name)
 }
 
-/// The end of its log, if that can be had.
-pub fn last_words(service: &Service) -> String {
-    let only_its_own = format!("_SYSTEMD_UNIT={}", unit(service));
-    run(&["journalctl", "--lines=20", "--output=cat", &only_its_own]).unwrap_or_default()
+/// Gives a way to read what it logs from now on, if that can be had.
+pub fn follow_log(service: &Service) -> impl FnOnce() -> String {
+    let (only_its_own, since) =
+        (format!("_SYSTEMD_UNIT={}", unit(service)), format!("--since=@{}", Timestamp::now().as_second()));
+    move || run(&["journalctl", &since, "--output=cat", &only_its_own]).unwrap_or_default()
 }
 
 /// Whether stdout is systemd's journal. A shell may have inherited the variable, so the file itself is compared.
@@ -107,9 +111,7 @@ fn user_name(service: &Service, user: Option<&str>) -> Result<String> {
 }
 
 fn unit_text(service: &Service, user: &str) -> Result<String> {
-    let program =
-        std::env::current_exe().map_err(|error| Error::failed(format!("cannot find this program: {error}")))?;
-    let program = literal(&program)?;
+    let program = literal(&this_program()?)?;
     if program.contains(['"', '\'', '\\']) {
         return Err(Error::usage(format!(
             "systemd starts no program with a quote or backslash in its path: {program}"
@@ -172,10 +174,7 @@ fn run(command: &[&str]) -> Result<String> {
 }
 
 fn remove(path: &Path) -> Result<()> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(refused("remove", path, &error)),
-        _ => Ok(()),
-    }
+    unless_missing(fs::remove_file(path)).map_err(|error| refused("remove", path, &error))
 }
 
 fn refused(verb: &str, path: &Path, error: &io::Error) -> Error {

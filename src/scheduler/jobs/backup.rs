@@ -9,6 +9,7 @@ use jiff::Timestamp;
 
 use super::runner::AcceptedJob;
 use crate::model::Result;
+use crate::os::files::unless_missing;
 use crate::scheduler::panics::lock;
 use crate::warehouse::backup::is_backup;
 use crate::warehouse::file_error;
@@ -72,8 +73,5 @@ fn draft_of(file: &Path) -> PathBuf {
 }
 
 fn remove(file: &Path) -> Result<()> {
-    match fs::remove_file(file) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(file_error("remove", file, &error)),
-        _ => Ok(()),
-    }
+    unless_missing(fs::remove_file(file)).map_err(|error| file_error("remove", file, &error))
 }

@@ -13,12 +13,16 @@ const SYSTEMCTL: &str = r#"#!/bin/sh
 cd /run && shift
 is_active() { [ -e pid ] && grep -qs '^State:.[^Z]' "/proc/$(cat pid)/status"; }
 case $1 in
-  start) touch journal
+  start) [ ! -e dies-in-silence ] || exit 0
+    touch journal
     JOURNAL_STREAM=$(stat -c %d:%i journal) setsid sh -c "exec $(sed -n 's/^ExecStart=//p' "/etc/systemd/system/$2")" >>journal 2>&1 &
     echo $! >pid ;;
   stop) while is_active; do kill "$(cat pid)"; sleep 0.1; done ;;
   show) if is_active; then echo active; else echo inactive; fi ;;
 esac"#;
+const JOURNALCTL: &str = r#"#!/bin/sh
+case $1 in --since=@*) [ "$(stat -c %Y /run/journal)" -ge "${1#*@}" ] || exit 0 ;; esac
+cat /run/journal"#;
 const MOUNTS: &str =
     r#"mount --bind "$0/units" /etc/systemd/system && mount --bind "$0/run" /run && PATH=$0:$PATH exec "$@""#;
 
@@ -28,7 +32,7 @@ impl Machine {
     /// `None` where no such mounts may be made.
     fn new(is_booted: bool) -> Option<Self> {
         let machine = Self(Project::empty());
-        for (name, script) in [("systemctl", SYSTEMCTL), ("journalctl", "#!/bin/sh\ncat /run/journal")] {
+        for (name, script) in [("systemctl", SYSTEMCTL), ("journalctl", JOURNALCTL)] {
             machine.0.write(name, script);
             fs::set_permissions(machine.0.path(name), PermissionsExt::from_mode(0o755)).unwrap();
         }
@@ -109,6 +113,11 @@ fn a_unit_that_cannot_serve_says_why() {
 
     let rival = Project::new(&format!("serve: {{http: '{}'}}", served.postgres));
     machine.service(&rival, "install").exits(1).says("does not serve").says("cannot listen on");
+
+    machine.0.write("run/dies-in-silence", "");
+    fs::File::open(machine.0.path("run/journal")).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    let silent = machine.service(&rival, "install").exits(1).says("does not serve").text();
+    assert!(!silent.contains("cannot listen on"), "that was an earlier start's cause: {silent}");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::model::{Cancel, Error, Result};
-use crate::os::files::{copy_access, exchange, hand_over};
+use crate::os::files::{copy_access, exchange, hand_over, unless_missing};
 use crate::warehouse::store::file_error;
 
 const MANIFEST: &str = ".mirrorpond-export";
@@ -122,8 +122,4 @@ fn move_each(dir: &Path, draft: &Path, files: &[String], last: &[String]) -> io:
         unless_missing(fs::remove_file(dir.join(stale)))?;
     }
     publish(files)
-}
-
-fn unless_missing(result: io::Result<()>) -> io::Result<()> {
-    result.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
