@@ -3,6 +3,7 @@
 mod api;
 mod app;
 mod auth;
+mod body;
 pub mod discovery;
 mod error;
 mod metrics;
@@ -23,6 +24,7 @@ use auth::{browsers, login};
 pub fn router(app: Arc<App>) -> Router {
     routes()
         .into_router(&app)
+        .layer(middleware::map_request(body::read_whole))
         .layer(middleware::from_fn(error::as_json))
         .layer(middleware::from_fn_with_state(app.clone(), browsers::own_host))
         .layer(middleware::map_response(browsers::with_safe_headers))

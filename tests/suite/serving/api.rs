@@ -1,5 +1,9 @@
 //! The shapes that scripts rely on.
 
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::time::Duration;
+
 use super::*;
 
 const SCHEDULES: &str = "schedules: {leap: {cron: '0 3 29 2 *', steps: [a, {flow: a, mode: sweep}]}}";
@@ -133,4 +137,28 @@ fn metrics_give_each_flows_freshness() {
     assert_eq!(value(r#"flow_freshness_seconds{flow="b"}"#), "+Inf");
     assert_eq!(value(r#"flow_live_rows{flow="a"}"#), "2");
     assert_eq!(value("config_valid"), "1");
+}
+
+#[test]
+fn a_body_that_comes_late_and_is_of_no_use_cuts_off_neither_the_answer_nor_the_connection() {
+    let project = shop(&[A], "");
+    project.ok("run");
+    let served = Served::start(&project);
+    let address = served.http.trim_start_matches("http://");
+    let mut link = BufReader::new(TcpStream::connect(address).unwrap());
+    for (path, token, status) in
+        [("backup", &*served.token, "200"), ("backup", "wrong", "401"), ("x", &served.token, "404")]
+    {
+        let head = format!(
+            "POST /api/v1/{path} HTTP/1.1\r\nhost: {address}\r\nauthorization: Bearer {token}\r\ncontent-length: 2\r\n\r\n"
+        );
+        for part in [head.as_str(), "{}"] {
+            link.get_mut().write_all(part.as_bytes()).unwrap();
+            std::thread::sleep(Duration::from_millis(300));
+        }
+        let head: Vec<String> = (&mut link).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
+        assert!(head.first().is_some_and(|line| line.contains(status)), "{path}: {head:?}");
+        let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
+        link.read_exact(&mut vec![0; length.parse().unwrap()]).unwrap();
+    }
 }
