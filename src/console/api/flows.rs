@@ -35,24 +35,33 @@ pub struct PreviewRequest {
 pub async fn tables(app: Shared, Path(source): Path<String>) -> ApiResult<Json<Vec<Value>>> {
     app.while_client_waits(move |app, cancel| {
         let settings = app.settings();
-        let read: Vec<(&String, String)> = (settings.flows.values())
-            .filter_map(|flow| match &flow.origin {
-                Origin::Source { source: own, relation: Relation::Table { name, .. } } if *own == source => {
-                    Some((&flow.name, unquoted(name)))
-                }
-                _ => None,
-            })
-            .collect();
-        let describe = |CatalogTable { name, bare_name, is_view, is_near }| {
-            let whole = unquoted(&name);
-            let is_it =
-                |read: &str| read.eq_ignore_ascii_case(&whole) || (is_near && read.eq_ignore_ascii_case(&bare_name));
-            let flows: Vec<&String> = read.iter().filter(|(_, read)| is_it(read)).map(|(flow, _)| *flow).collect();
-            json!({"table": name, "bare_name": bare_name, "is_view": is_view, "flows": flows})
+        let read = tables_read(&settings, &source);
+        let describe = |table: CatalogTable| {
+            let flows: Vec<&String> = flows_of(&table, &read).map(|flow| &flow.name).collect();
+            json!({"table": table.name, "bare_name": table.bare_name, "is_view": table.is_view, "flows": flows})
         };
         Ok(Json(ask(&settings, &source, cancel, Catalog::tables)?.into_iter().map(describe).collect()))
     })
     .await
+}
+
+/// Each flow that reads a table of the source, with that table's name.
+fn tables_read<'s>(settings: &'s Settings, source: &str) -> Vec<(&'s Flow, String)> {
+    let read = settings.flows.values().filter_map(|flow| match &flow.origin {
+        Origin::Source { source: own, relation: Relation::Table { name, .. } } if own == source => {
+            Some((flow, unquoted(name)))
+        }
+        _ => None,
+    });
+    read.collect()
+}
+
+fn flows_of<'r>(table: &'r CatalogTable, read: &'r [(&Flow, String)]) -> impl Iterator<Item = &'r Flow> {
+    let whole = unquoted(&table.name);
+    let is_it = move |read: &str| {
+        read.eq_ignore_ascii_case(&whole) || (table.is_near && read.eq_ignore_ascii_case(&table.bare_name))
+    };
+    read.iter().filter(move |(_, read)| is_it(read)).map(|(flow, _)| *flow)
 }
 
 pub async fn suggestion(app: Shared, Path((source, table)): Path<(String, String)>) -> ApiResult<Json<Value>> {
@@ -63,7 +72,7 @@ pub async fn suggestion(app: Shared, Path((source, table)): Path<(String, String
             let find = |names: Vec<&String>| find_name("table", &table, &names);
             let place = find(listed.iter().map(|table| &table.name).collect())
                 .or_else(|_| find(listed.iter().map(|table| &table.bare_name).collect()));
-            let CatalogTable { name, bare_name, .. } = match place {
+            let found @ CatalogTable { name, bare_name, .. } = match place {
                 Ok(place) => &listed[place],
                 Err(error) => return Ok(Err(Error { kind: ErrorKind::Usage, ..error })),
             };
@@ -72,8 +81,14 @@ pub async fn suggestion(app: Shared, Path((source, table)): Path<(String, String
             definition.extend(suggestion.flow_keys());
             let flag = delete_flag(catalog, name, &suggestion.readable);
             definition.extend(flag.map(|flag| ("deleted_when".into(), json!(flag.condition))));
-            let columns = catalog.columns(name)?.into_iter();
-            let columns: Value = columns.map(|column| json!({"name": column.name, "type": column.native})).collect();
+            let (columns, read) = (catalog.columns(name)?, tables_read(&settings, &source));
+            // A second flow of a table must not undo what the first one's masks are for.
+            let mask_of = |column: &str| flows_of(found, &read).find_map(|flow| flow.mask_of(column));
+            let masks = columns.iter().filter_map(|column| Some((column.name.clone(), json!(mask_of(&column.name)?))));
+            let masks: Map<String, Value> = masks.collect();
+            definition.extend((!masks.is_empty()).then(|| ("mask".into(), masks.into())));
+            let columns: Value =
+                columns.iter().map(|column| json!({"name": column.name, "type": column.native})).collect();
             let namesakes = listed.iter().filter(|other| other.bare_name.eq_ignore_ascii_case(bare_name)).count();
             let stem = if namesakes > 1 { unquoted(name).replace('.', "_") } else { bare_name.clone() };
             let is_taken = settings.flows.contains_key(&stem) || settings.mirrors.contains_key(&stem);
