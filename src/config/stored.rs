@@ -37,6 +37,8 @@ pub struct SeenTable {
     pub has_twin: bool,
     pub is_gone: bool,
     pub columns: Vec<String>,
+    /// Those that it had, and that a setting of its flow still names.
+    pub lost_columns: Vec<String>,
     /// Flow keys, chosen once.
     pub choice: Option<Map<String, Value>>,
     /// The chosen key is one that the source promised to be unique.

@@ -101,10 +101,15 @@ impl Mirror {
     }
 
     fn flow(&self, name: &str, table: &SeenTable, misspelled: &[bool], settings: &mut Settings) -> Result<Flow> {
+        self.lapse(table).map_or(Ok(()), Err)?;
         let draft = self.draft(table, misspelled);
         let node = Node { line: self.line, content: Content::Map(draft.keys) };
         let at = At::under(self.file.as_deref(), &node, format!("mirrors.{}", self.name));
-        Ok(Flow { optional_columns: draft.optional_columns, ..resolve::flow(name, at.read()?, &at, settings)? })
+        let mut flow = resolve::flow(name, at.read()?, &at, settings)?;
+        for (column, mask) in &draft.unread_masks {
+            flow.masks.push((column.clone(), at.with(mask).read()?));
+        }
+        Ok(Flow { optional_columns: draft.optional_columns, ..flow })
     }
 
     fn no_view(&self) -> TableName {
@@ -122,12 +127,15 @@ impl Mirror {
                 && other.bare_name.eq_ignore_ascii_case(&table.bare_name)
         };
         let name = if stored.tables.iter().any(is_namesake) { &table.name } else { &table.bare_name };
-        let at_source = if self.sources.len() > 1 { format!("@{}", table.source) } else { String::new() };
         Error::failed(format!(
             "the table {} is gone from {}, or hidden from this login; its rows are kept",
             table.name, table.source
         ))
-        .hint(format!("if that is meant, add {name}{at_source} to `except` in mirrors.{}", self.name))
+        .hint(format!(
+            "if that is meant, add {} to `except` in mirrors.{}",
+            self.glob_for(table, name),
+            self.name
+        ))
     }
 
     /// An outage needs none where the source has flows, since they fail by themselves.

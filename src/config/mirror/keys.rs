@@ -27,6 +27,8 @@ pub struct Draft {
     pub keys: IndexMap<String, Node>,
     /// Columns of `exclude`, `types` and `mask` that the table need not have.
     pub optional_columns: Vec<String>,
+    /// Masks of columns that are not read, for the values that are stored. A flow of the file may have none.
+    pub unread_masks: IndexMap<String, Node>,
     /// The places of the settings that apply, though a later one may win.
     pub applied: Vec<usize>,
 }
@@ -35,7 +37,7 @@ impl Setting {
     pub fn all_of(tables: Option<&Glob>, at: &At<'_>) -> Vec<Self> {
         let Content::Map(entries) = &at.node.content else { return Vec::new() };
         let mut settings = Vec::new();
-        for (key, node) in entries.iter().filter(|(key, _)| at.key(key).is_given()) {
+        for (key, node) in entries.iter().filter(|(key, _)| tables.is_some() || at.key(key).is_given()) {
             let mut add =
                 |node, columns| settings.push(Self { tables: tables.cloned(), key: key.clone(), node, columns });
             match &node.content {
@@ -62,6 +64,11 @@ impl Setting {
         self.columns.iter().all(|name| has(&table.columns, name))
     }
 
+    /// In an override, it frees the table of the earlier settings of its key.
+    pub fn is_null(&self) -> bool {
+        matches!(self.node.content, Content::Null)
+    }
+
     pub fn is_by_column(&self) -> bool {
         BY_COLUMN.contains(&self.key.as_str())
     }
@@ -76,7 +83,7 @@ impl Setting {
     }
 }
 
-fn has(names: &[String], name: &str) -> bool {
+pub(super) fn has(names: &[String], name: &str) -> bool {
     names.iter().any(|other| {
         other.eq_ignore_ascii_case(name) || (!name.is_ascii() && other.to_lowercase() == name.to_lowercase())
     })
@@ -122,6 +129,7 @@ impl Mirror {
         for Setting { key, node, .. } in whole {
             match (stated.get_mut(key).map(|earlier| &mut earlier.content), &node.content) {
                 (Some(Content::Map(earlier)), Content::Map(more)) if key == "constants" => earlier.extend(more.clone()),
+                (_, Content::Null) => drop(stated.shift_remove(key)),
                 _ => drop(stated.insert(key.clone(), node.clone())),
             }
         }
@@ -143,6 +151,7 @@ impl Mirror {
             }
         }
         applied.retain(|place| match &self.settings[*place] {
+            setting if setting.is_null() => true,
             setting if setting.key == "load" => has_what_it_needs(&keys, "load", &setting.node.word()),
             setting => setting.is_by_column() || keys.contains_key(&setting.key),
         });
@@ -153,14 +162,18 @@ impl Mirror {
         };
         let list = Content::List(names.into_iter().map(|name| here.with(name)).collect());
         keys.insert(key.to_owned(), Node { content: list, ..here.clone() });
+        let mut unread_masks = IndexMap::new();
         for (_, Setting { key, node, columns, .. }) in by_column.iter().filter(|(_, setting)| setting.key != "exclude")
         {
             let map =
                 keys.entry(key.clone()).or_insert(Node { content: Content::Map(IndexMap::new()), ..here.clone() });
-            if let (Content::Map(entries), true) = (&mut map.content, is_read(&columns[0])) {
-                entries.retain(|earlier, _| !has(columns, earlier));
-                entries.insert(columns[0].clone(), node.clone());
-            }
+            let entries = match &mut map.content {
+                Content::Map(entries) if is_read(&columns[0]) => entries,
+                _ if key == "mask" => &mut unread_masks,
+                _ => continue,
+            };
+            entries.retain(|earlier, _| !has(columns, earlier));
+            entries.insert(columns[0].clone(), node.clone());
         }
         let optional = by_column.iter().filter(|(place, _)| !misspelled[*place]);
         let optional_columns = optional.flat_map(|(_, setting)| setting.columns.clone()).collect();
@@ -168,7 +181,7 @@ impl Mirror {
         keys.shift_remove("renamed_from");
         keys.insert("source".to_owned(), here.with(&table.source));
         keys.insert("into".to_owned(), here.with(&self.destination(table)));
-        Draft { keys, optional_columns, applied }
+        Draft { keys, optional_columns, unread_masks, applied }
     }
 }
 

@@ -4,6 +4,7 @@ mod condition;
 mod expansion;
 mod idle;
 mod keys;
+mod lapse;
 mod members;
 mod naming;
 mod resolve;
@@ -56,8 +57,13 @@ impl Mirror {
     }
 
     fn trusts_key(&self, table: &SeenTable) -> bool {
-        let states_key = |setting: &Setting| setting.key == "key" && setting.is_for(table) && setting.fits(table);
-        table.key_was_promised && !self.settings.iter().any(states_key)
+        let states_key = |setting: &&Setting| setting.key == "key" && setting.is_for(table) && setting.fits(table);
+        table.key_was_promised && self.settings.iter().rfind(states_key).is_none_or(Setting::is_null)
+    }
+
+    /// Limits the table's `name` to its source, where the mirror has several.
+    fn glob_for(&self, table: &SeenTable, name: &str) -> String {
+        if self.sources.len() > 1 { format!("{name}@{}", table.source) } else { name.to_owned() }
     }
 
     /// Whether a table's flow changes as the table gains or loses a column.

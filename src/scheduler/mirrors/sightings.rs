@@ -41,7 +41,9 @@ pub fn take_in(
             (table.is_gone, table.is_view, table.is_near) = (false, listed.is_view, listed.is_near);
             table.has_twin = listed.has_twin;
             if let Some(columns) = &columns {
-                table.columns = columns.iter().map(|column| column.name.clone()).collect();
+                let names: Vec<String> = columns.iter().map(|column| column.name.clone()).collect();
+                table.lost_columns = takers.of(table).map_or(Vec::new(), |mirror| mirror.lost_columns(table, &names));
+                table.columns = names;
             }
             match suggestion.filter(|_| table.choice.is_none()) {
                 Some(Ok(suggestion)) => {

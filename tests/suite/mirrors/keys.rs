@@ -120,3 +120,58 @@ fn an_adopted_key_may_repeat_as_it_did() {
     project.ok("sweep");
     assert_eq!(project.row("SELECT id FROM sales"), "2");
 }
+
+#[test]
+fn a_table_that_loses_a_column_of_its_setting_fails_until_an_override_settles_it() {
+    let tables =
+        "CREATE TABLE a(co INT, id INT, del TEXT, tax TEXT); INSERT INTO a VALUES (1, 1, '', 'x'), (2, 2, '*', 'y');
+        CREATE TABLE b AS SELECT * FROM a; CREATE TABLE plain(n INT, spare INT); INSERT INTO plain VALUES (1, 1);";
+    for (key, setting, column, mended) in [
+        ("key", "[co, id]", "co", "[new, id]"),
+        ("where", "co = 1", "co", "new = 1"),
+        ("deleted_when", "del = '*'", "del", "new = '*'"),
+        ("columns", "[id, del]", "del", "[id, new]"),
+    ] {
+        let config = |more: &str| mirror(&format!("sources: north, each: {{{key}: {setting}}}, override: {{{more}}}"));
+        let project = branches(tables, &config(""));
+        project.ok("run");
+        let ids = || project.rows("SELECT id FROM a ORDER BY 1");
+        let before = ids();
+        at(&project, "north", &format!("ALTER TABLE a RENAME {column} TO new; ALTER TABLE plain DROP spare"));
+        for command in ["run", "run", "check"] {
+            project.cli(command).exits(1).says(&format!("has lost the column {column}, which its `{key}` names"));
+        }
+        assert_eq!((unwell(&project), ids()), (vec!["a failing".to_owned()], before.clone()));
+
+        configure(&project, &config(&format!("a: {{{key}: {mended}}}")));
+        project.ok("run");
+        assert_eq!(ids(), before);
+        configure(&project, &config(&format!("a: {{{key}: null}}, b: {{{key}: null}}")));
+        project.ok("run");
+        assert_eq!(project.row("SELECT count(a.tax), count(b.tax) FROM a JOIN b USING (id)"), "2,2");
+    }
+}
+
+#[test]
+fn a_column_that_comes_back_or_was_lost_before_its_setting_is_no_problem() {
+    let project = branches(&format!("{PEOPLE} CREATE TABLE pets AS SELECT * FROM people"), "");
+    configure(&project, &mirror("sources: north, each: {where: seq > 0}"));
+    project.ok("run");
+    at(&project, "north", "ALTER TABLE pets DROP gone; ALTER TABLE people RENAME seq TO n");
+    project.cli("run").exits(1);
+    at(&project, "north", "ALTER TABLE people RENAME n TO seq");
+    configure(&project, &mirror("sources: north, each: {where: seq > 0, deleted_when: gone = '*'}"));
+    project.ok("run");
+    assert_eq!(project.row("SELECT (SELECT count(*) FROM people), (SELECT count(*) FROM pets)"), "1,2");
+}
+
+#[test]
+fn a_mask_reaches_the_stored_values_of_a_column_that_is_excluded_with_it() {
+    let project = branches(&format!("{PEOPLE} UPDATE people SET age = '123456'"), &mirror("sources: [north, south]"));
+    project.ok("run");
+    for exclude in ["exclude: age}", "}, override: {'people@south': {exclude: age}}"] {
+        configure(&project, &mirror(&format!("sources: [north, south], each: {{mask: {{age: last4}}, {exclude}")));
+        project.ok("run");
+        assert_eq!(project.rows("SELECT DISTINCT age FROM people WHERE age IS NOT NULL"), ["****3456"]);
+    }
+}
