@@ -10,7 +10,7 @@ impl FlowTable<'_> {
         self.history.is_some()
     }
 
-    fn is_recording(&self) -> bool {
+    pub fn is_recording(&self) -> bool {
         self.history.as_ref().is_some_and(|history| history.is_on)
     }
 

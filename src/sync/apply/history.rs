@@ -25,6 +25,9 @@ pub fn settle(run: &Run<'_>, table: &FlowTable<'_>) -> Result<()> {
         ))
         .hint("give one of the two another `into`, or do without `history`"));
     }
+    if !flow.history && table.is_recording() && run.task.commits() {
+        run.warn(format!("the history of {} ends with this run, since the flow has no `history: true`", flow.into));
+    }
     table.keep_history(flow.history);
     Ok(())
 }

@@ -48,7 +48,7 @@ fn a_purge_uncovers_the_moments_whose_versions_it_drops() {
     let second = now();
     p.ok("purge --older-than 1h");
     assert_eq!(p.row(&format!("SELECT v FROM t__as_of({first}) WHERE id = 1")), "a");
-    p.ok("purge --older-than 0s");
+    p.cli("purge --older-than 0s").exits(0).says("history keeps no version that ended before then");
     assert_eq!(versions(&p), "1c 2b");
     assert_uncovered(&p, &first);
     assert_eq!(p.row(&format!("SELECT count(*) FROM t__as_of({second})")), "2");

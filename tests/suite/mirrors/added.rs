@@ -118,3 +118,15 @@ fn one_that_the_config_no_longer_supports_fails_alone() {
     project.cli("check").exits(1).says("`south` is not a configured source");
     assert_eq!(runs(&project, "run", 1), ["north full: read 2, nothing", "south failed"]);
 }
+
+#[test]
+fn a_table_that_a_mirror_masks_is_suggested_with_its_mask_and_held_without_it() {
+    let project = branches(SHOP, &mirror("sources: north, each: {mask: {total: last4, text: last4}}"));
+    project.ok("run");
+    let served = Served::start(&project);
+    let mut definition = served.get("/sources/north/tables/sales")["definition"].take();
+    assert_eq!(definition.as_object_mut().unwrap().remove("mask"), Some(json!({"total": "last4"})));
+    send(&served, "PUT", "/flows/sales", &definition, 200);
+    project.cli("run sales").exits(3).says("would store total in the clear");
+    assert_eq!(project.row("SELECT DISTINCT total FROM sales"), "****");
+}

@@ -91,3 +91,29 @@ fn a_cursor_of_two_columns_that_is_carried_over_keeps_its_watermark() {
     configure(&project, &mirror("sources: north, tables: sales, each: {cursor: [total, id]}"));
     assert_eq!(runs(&project, "run", 0), ["sales incremental: read 1, nothing"]);
 }
+
+#[test]
+fn a_mask_that_is_forgotten_in_a_move_holds_the_run_and_a_forgotten_history_is_told() {
+    let own = |keys: &str| format!("flows: {{sales: {{source: north, table: sales, key: id, {keys}}}}}");
+    let mirrored = |keys: &str| mirror(&format!("sources: north, tables: sales, each: {{{keys}}}"));
+    let project = branches(SHOP, &own("history: true, mask: {total: last4}"));
+    let totals = || project.rows("SELECT DISTINCT total FROM sales ORDER BY 1");
+    project.ok("run");
+
+    configure(&project, &mirrored(""));
+    project.cli("run").exits(3).says("would store total in the clear").says("mirrors.erp");
+    configure(&project, &mirrored("mask: {total: last4}"));
+    project.cli("run").exits(0).says("the history of sales ends with this run");
+    assert!(!project.cli("run").exits(0).text().contains("warning"));
+
+    configure(&project, &own("load: full"));
+    project.cli("run").exits(3).says("mirrorpond run sales --force");
+    assert_eq!(totals(), ["****"]);
+    project.cli("run --force").exits(0).says("clear values are stored from now on");
+    assert_eq!(totals(), ["10", "20"]);
+
+    configure(&project, &own("mask: {total: last4}"));
+    project.ok("run");
+    configure(&project, &mirrored("exclude: total"));
+    project.ok("run");
+}

@@ -6,10 +6,12 @@ mod record;
 pub use conversion::{convert, lacks_masks};
 
 use super::copies::copies_warning;
+use crate::config::{Flow, Selection};
 use crate::model::{Error, MaskKey, Result, Task};
+use crate::sync::plan::layout::stored_name;
 use crate::sync::run::Run;
 use crate::warehouse::{FlowState, FlowTable, Observations};
-use record::{Record, ask_for_rereading, configured, require_same_key};
+use record::{Home, Record, ask_for_rereading, configured, require_same_key};
 
 /// What has become of a flow's masks since its last run.
 #[derive(Default)]
@@ -45,11 +47,36 @@ pub fn settle(
             return Err(Error::failed(format!("the mask of {} was removed since the last load", removed.join(", ")))
                 .hint(format!("load it first: {}", run.command("run", &flow.name, ""))));
         }
+        let shown: Vec<&str> = removed.iter().map(String::as_str).filter(|name| is_read(flow, name)).collect();
+        if !shown.is_empty() {
+            unmask(run, &shown.join(", "), record.set_in)?;
+        }
         ask_for_rereading(state, &removed);
     }
     record.former.extend(removed.iter().cloned());
-    Record { masks, ..record }.store(observations);
+    let set_in = (!masks.is_empty()).then(|| Home::of(run));
+    Record { masks, set_in, ..record }.store(observations);
     Ok(MaskChanges { added: !added.is_empty(), removed })
+}
+
+/// Where a table has passed to a flow that is defined elsewhere, its mask was more likely forgotten than removed.
+fn unmask(run: &Run<'_>, columns: &str, set_in: Option<Home>) -> Result<()> {
+    if run.is_forced() || set_in.is_none_or(|home| home == Home::of(run)) {
+        run.warn(format!("the mask of {columns} was removed, so clear values are stored from now on"));
+        return Ok(());
+    }
+    run.outcome().forceable = true;
+    let cause = format!("{} would store {columns} in the clear, which the table's earlier flow masked", run.flow.name);
+    let error = run.flow.say_where_to_set("mask", Error::held(cause).hint("give this flow the same `mask`"));
+    Err(error.hint(format!("if the mask should go: {}", run.repeated_command(" --force"))))
+}
+
+fn is_read(flow: &Flow, column: &str) -> bool {
+    let is_among = |names: &[String]| names.iter().any(|name| stored_name(name).to_lowercase() == column);
+    match &flow.selection {
+        Selection::Only(names) => is_among(names),
+        Selection::AllBut(names) => !is_among(names),
+    }
 }
 
 fn has_column(table: &FlowTable<'_>, name: &str) -> bool {

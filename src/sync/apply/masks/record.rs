@@ -17,12 +17,32 @@ const OBSERVATION: &str = "masks";
 #[serde(default)]
 pub struct Record {
     pub masks: BTreeMap<String, Mask>,
+    pub set_in: Option<Home>,
     /// The columns that had a mask once, and may still hold its values.
     pub former: BTreeSet<String>,
     /// Of the `mask_key` that the rows were masked under.
     pub key_check: Option<String>,
     /// The columns that were converted, until a run has said so.
     pub untold: Vec<String>,
+}
+
+/// Where a flow is defined.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Home {
+    File,
+    Mirror,
+    Added,
+}
+
+impl Home {
+    pub fn of(Run { flow, context, .. }: &Run<'_>) -> Self {
+        match flow.mirror {
+            Some(_) => Self::Mirror,
+            None if context.settings.file_flows.contains_key(&flow.name) => Self::File,
+            None => Self::Added,
+        }
+    }
 }
 
 /// The masks that the config gives `flow`, as a record has them.

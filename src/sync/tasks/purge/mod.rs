@@ -59,6 +59,9 @@ fn remove_old(Attempt { context, tx, outcome, .. }: Attempt<'_>, state: &FlowSta
         return Ok(());
     }
     let changes = compare::purge(&table, age)?;
+    if table.has_history() {
+        outcome.borrow_mut().message = Some("its history keeps no version that ended before then".to_owned());
+    }
     outcome.borrow_mut().counts.deleted += changes.counts.deleted;
     warehouse::apply(&table, &changes)
 }
