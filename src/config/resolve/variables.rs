@@ -69,7 +69,7 @@ impl Scope<'_> {
                 match words::closest(name, &BUILT_IN) {
                     Some(close) => format!("did you mean {{{close}}}?"),
                     None => {
-                        format!("add a `configure` command that prints it, or write ${{{name}}} for the environment")
+                        format!("add a `configure` command that prints it, or write ${{{name}}} in the config file for the environment")
                     }
                 },
             )),

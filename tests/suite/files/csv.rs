@@ -53,6 +53,12 @@ fn totals_and_notes_under_a_table_are_left_out_with_a_warning_and_their_look_ali
         ("company", "Total Wine,Faro,7\n", "", 3),
         ("sparse", ",,7\n", "", 3),
         ("summing", "east,Beja,30.5\n", "", 3),
+        ("gappy", "east,,\nwest,Beja,1\n,,31.5\n", "line 6: left out 1 row", 4),
+        ("signed", ",,30.5\n\nPrepared by,Ana,\n", "line 4: the row looks like a total", 4),
+        ("worded", "east,Beja,1\nAll shops,all,31.5\n", "line 5: the row looks like a total", 4),
+        ("large", "east,Beja,1\nAll shops,all,31\n", "", 4),
+        ("grouped", "\neast,Beja,1\nwest,Beja,2\n", "", 4),
+        ("paged", "\nshop,city,sold\neast,Beja,1\n", "line 5: the header comes again", 3),
     ];
     let files = cases.map(|(name, last, ..)| (name, table(last)));
     let project = flow_for_each(files.iter().map(|(name, content)| (*name, &content[..], "")));

@@ -67,7 +67,9 @@ fn an_ambiguous_file_names_its_cause_and_loads_with_the_key_that_it_names() {
 
 #[test]
 fn rows_that_may_be_a_table_are_never_taken_for_its_title() {
-    let cases: [(&str, &[u8], &str, u64); 3] = [
+    let cases: [(&str, &[u8], &str, u64); 5] = [
+        ("remark", b"shop,sold,\nnorth,tbd,ask Ana\nsouth,5,\neast,7,\nwest,9,\n", "rows 1 and 2", 4),
+        ("twins", b"shop,sold\nnorth,1\nsouth,2\n\nitem,cost\nrent,50\n", "rows 1 and 5", 4),
         ("remarks", b"name,city,\nAna,Porto,\nRui,Faro,new\nEva,Beja,5\nIvo,Faro,\n", "rows 1 and 3", 4),
         ("unnamed", b"code,name,,\nA,Ana,x,y\nB,Rui,u,v\n", "rows 1 and 2", 2),
         ("stacked", b"shop,sold,\nnorth,1,\nsouth,2,\n,,\nitem,units,price\nx,5,1\ny,6,2\n", "rows 1 and 5", 5),

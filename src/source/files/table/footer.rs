@@ -25,6 +25,8 @@ const TOTALS: [&str; 14] = [
 ];
 /// A total may have been rounded to cents.
 const ROUNDING: f64 = 0.011;
+/// Summing every row would slow the large files that programs write, and people keep small ones.
+const MOST_SUMMED_ROWS: u64 = 5_000;
 
 /// Why a row may belong to the footer, if only such rows follow it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -88,6 +90,25 @@ impl Sums {
         }
     }
 
+    /// Whether `row` looks like the total of those before it, whatever its label. Then it is added.
+    pub fn is_total_then_add(&mut self, row: &Row, header: &Header) -> bool {
+        if self.rows >= MOST_SUMMED_ROWS {
+            return false;
+        }
+        let met = self.are_met_by(row);
+        // A few small numbers add up by chance.
+        let is_telling = || match sign(row, header) {
+            Some(Sign::Numbers) => self.rows > 1,
+            _ => {
+                self.rows > 2
+                    && numbers(row).any(|(_, values)| values.iter().flatten().all(|value| value.abs() >= 10.0))
+            }
+        };
+        let is_total = !met.is_empty() && !met.contains(&false) && is_telling();
+        self.add(row);
+        is_total
+    }
+
     /// For each number of `row`, whether it is its column's sum. A zero tells nothing.
     fn are_met_by(&self, row: &Row) -> Vec<bool> {
         let is_sum = |at: usize, way: usize, value: f64| {
@@ -117,6 +138,8 @@ pub struct Body<'a> {
     pub columns: &'a [Profile],
     /// The fewest cells that one of them fills.
     pub fewest_cells: usize,
+    /// One of them has [`Sign::Numbers`].
+    pub has_bare_numbers: bool,
     /// It reads the file again.
     pub sums: &'a mut dyn FnMut() -> Result<Sums>,
 }
@@ -127,6 +150,7 @@ pub fn start(last: &[(Sign, Row)], body: Body<'_>) -> Result<Option<usize>> {
     for (index, (sign, row)) in last.iter().enumerate() {
         let first = row.filled().next().and_then(|(at, ..)| body.columns.get(at));
         let is_misplaced = first.is_some_and(Profile::is_typed);
+        let has_its_like = body.has_bare_numbers || last[..index].iter().any(|(sign, _)| *sign == Sign::Numbers);
         let is_sure = match sign {
             Sign::Note => {
                 let is_lone_line = row.is_delimited() && row.width() == 1 && !row.is_unended;
@@ -134,7 +158,7 @@ pub fn start(last: &[(Sign, Row)], body: Body<'_>) -> Result<Option<usize>> {
                     && last[index..].iter().all(|(sign, _)| *sign != Sign::Numbers)
             }
             Sign::Label if has_bare_label(row) && (is_misplaced || row.follows_empty_row) => true,
-            Sign::Numbers if row.filled().count() >= body.fewest_cells => false,
+            Sign::Numbers if row.filled().count() >= body.fewest_cells && has_its_like => false,
             Sign::Label | Sign::Numbers => {
                 let (mut above, added) = sums.take().map_or_else(|| (body.sums)().map(|sums| (sums, 0)), Ok)?;
                 last[added..index].iter().for_each(|(_, row)| above.add(row));

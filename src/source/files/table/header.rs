@@ -95,7 +95,8 @@ fn position(rows: &[Row]) -> Result<usize> {
             // What lies above may be a table of its own, or the start of one with remarks beside it.
             let is_table = match rows[at].follows_empty_row {
                 true => at > found + 2 && heads_typed_columns(&rows[found..at]),
-                false => at > found + 1 && filled[found] >= usual,
+                false if at == found + 1 => names_most_rows(&rows[found], &rows[at + 1..]),
+                false => filled[found] >= usual,
             };
             if is_table {
                 return both(found, at);
@@ -104,6 +105,9 @@ fn position(rows: &[Row]) -> Result<usize> {
         } else if (is_wider && is_apart) || (usual == 1 && at == 1) {
             return both(found, at);
         }
+    }
+    if let Some(at) = second_table(&rows[found..]) {
+        return both(found, found + at);
     }
     // With no numbers or dates to tell, what seemed a title may be a header with many empty headings.
     if found > 0 && filled[found - 1] > 1 && !has_label(found - 1) && are_alike(&rows[found - 1..]) {
@@ -118,6 +122,24 @@ fn position(rows: &[Row]) -> Result<usize> {
     } else {
         Ok(found)
     }
+}
+
+/// Whether most of `rows` have no cell under an empty one of `header`, as they do under the headings of groups.
+fn names_most_rows(header: &Row, rows: &[Row]) -> bool {
+    let is_named = |row: &&Row| row.filled().all(|(at, ..)| header.cell(at).0 != Kind::Blank);
+    rows.iter().filter(is_named).count() * 2 > rows.len()
+}
+
+/// Where the first gap under a header is followed by other headings, which put text into a column of numbers or dates.
+fn second_table(rows: &[Row]) -> Option<usize> {
+    let at = (2..rows.len()).find(|at| rows[*at].follows_empty_row).filter(|at| *at > 2)?;
+    let is_out_of_place = |(place, kind, text): (usize, Kind, &str)| {
+        Family::of(kind, text) == Some(Family::Text)
+            && text != rows[0].cell(place).1
+            && column(&rows[1..at], place).is_typed()
+    };
+    let are_other_headings = rows[at].filled().nth(1).is_some() && rows[at].filled().any(is_out_of_place);
+    (are_other_headings && are_headings(&rows[at..]) && heads_typed_columns(&rows[at..])).then_some(at)
 }
 
 /// Whether the second of `rows` starts further left than the first, as under the header that pandas writes.

@@ -28,6 +28,8 @@ pub struct Study<'a> {
     /// By position.
     pub columns: Vec<Profile>,
     fewest_cells: usize,
+    has_bare_numbers: bool,
+    sums: Sums,
     /// The latest rows, as long as they may be the footer.
     last: VecDeque<(Sign, Row)>,
     /// The first row that is not of the table.
@@ -50,6 +52,8 @@ impl<'a> Study<'a> {
             header: None,
             columns: Vec::new(),
             fewest_cells: usize::MAX,
+            has_bare_numbers: false,
+            sums: Sums::default(),
             last: VecDeque::new(),
             end: u64::MAX,
             repeated_header: None,
@@ -117,6 +121,7 @@ impl<'a> Study<'a> {
             } else if self.labelled.len() < 2 && footer::has_bare_label(&row) && footer::has_numbers(&row) {
                 self.labelled.push(row.number);
             }
+            self.has_bare_numbers |= sign == Sign::Numbers;
             self.note(&row)?;
         }
         Ok(())
@@ -130,6 +135,9 @@ impl<'a> Study<'a> {
             }
             Some(_) => return Ok(()),
             None => {}
+        }
+        if self.header.as_ref().is_some_and(|header| self.sums.is_total_then_add(row, header)) {
+            self.suspect.get_or_insert(row.number);
         }
         let mut cells = 0;
         for (at, kind, text) in row.filled() {
@@ -157,7 +165,8 @@ impl<'a> Study<'a> {
             })?;
             Ok(sums)
         };
-        let start = footer::start(last, Body { columns: &self.columns, fewest_cells: self.fewest_cells, sums })?;
+        let (fewest_cells, has_bare_numbers) = (self.fewest_cells, self.has_bare_numbers);
+        let start = footer::start(last, Body { columns: &self.columns, fewest_cells, has_bare_numbers, sums })?;
         let (kept, left_out) = last.split_at(start.unwrap_or(last.len()));
         let is_suspect = |(sign, row): &&(Sign, Row)| {
             footer::has_bare_label(row) || (*sign == Sign::Note && (3..usize::MAX).contains(&self.fewest_cells))
