@@ -63,6 +63,8 @@ fn problems_come_first_and_each_is_settled_from_its_line() {
     browser.sees(".troubles", "west is down");
     assert_eq!(browser.overflowing(), "");
     std::fs::rename(project.path("away.db"), project.path("west.db")).unwrap();
+    project.ok("run stock@west");
+    browser.sees(".troubles", "The source west was down, which stopped orders@west");
     for label in ["Try again: west", "Try again: shelf", "Go ahead: sales/day+"] {
         browser.tab_to(label);
         browser.press(ENTER);

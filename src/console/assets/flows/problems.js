@@ -21,8 +21,8 @@ const QUOTING = /^(rolled back|not read), since /;
  */
 export function troublesOf(flows) {
   const troubles = grouped(flows.filter(needsAttention), causeOf).map(([key, alike]) => {
-    const describe = key.startsWith("down") ? outage : key.startsWith("stale") ? staleness : ownProblem;
-    return { key, health: alike[0].health, ...describe(alike) };
+    const describe = key.startsWith("stale") ? staleness : ownProblem;
+    return { key, health: alike[0].health, ...(key.startsWith("down") ? outage(alike, flows) : describe(alike)) };
   });
   /** @param {Trouble} trouble */
   const rank = ({ key, health }) => (key.startsWith("down") ? -1 : HEALTHS.indexOf(health));
@@ -60,14 +60,22 @@ function settling(label, subject, jobs) {
   return isAdmin() && action(label, `${label}: ${subject}`, start, { "aria-label": `${label}: ${subject}` });
 }
 
-/** @param {Flow[]} flows */
-function outage(flows) {
+/**
+ * @param {Flow[]} flows Those that it stopped.
+ * @param {Flow[]} all
+ */
+function outage(flows, all) {
   const source = flows[0].source ?? "";
   // The first run met the error itself, and the others only quote it.
   const [first] = flows.map((flow) => flow.problems[0]).sort((a, b) => a.run - b.run);
   const jobs = flows.flatMap((flow) => flow.remedy?.job ?? []);
+  const latest = Math.max(...flows.map((flow) => flow.problems[0].run));
+  const isBack = all.some(
+    ({ source: own, last_run: run }) => own === source && run?.status === "success" && run.read > 0 && run.run > latest,
+  );
+  const [is, stops] = isBack ? ["was", "stopped"] : ["is", "stops"];
   return {
-    title: [h("strong", {}, `The source ${source} is down`), ", which stops ", flowsLink(flows)],
+    title: [h("strong", {}, `The source ${source} ${is} down`), `, which ${stops} `, flowsLink(flows)],
     cause: first.message,
     actions: settling("Try again", source, jobs),
   };
