@@ -106,6 +106,7 @@ impl Table<'_> {
                 return Err(Error::transient("another writer changed the table's types or this site's rows meanwhile")
                     .hint("the next publish catches up"));
             }
+            own_version.map_or(Ok(()), |version| self.remove_stray_commit(version, &now))?;
             seen.push(now.version());
             if seen.iter().filter(|version| **version == now.version()).count() > MOST_STANDSTILLS {
                 return Err(Error::failed(format!("the listing of {}_delta_log lacks its newest commit", self.url))

@@ -13,6 +13,7 @@ use jiff::Timestamp;
 
 use super::checkpoint::unhinted_checkpoint;
 use super::names::LOG;
+use super::store::path;
 use super::table::{Partition, Table, file_name};
 use crate::model::Result;
 use crate::os::failpoint;
@@ -92,6 +93,16 @@ impl Table<'_> {
         }
         self.remove_drafts(LOG, cutoff);
         Ok(())
+    }
+
+    /// A site that stalls may write a `version` that was cleared away meanwhile. No reader of `now` comes to it, but
+    /// Trino would bring its cache up to date with it, in place of the real one.
+    pub(super) fn remove_stray_commit(&self, version: Version, now: &Partition) -> Result<()> {
+        let checkpoint = now.snapshot.as_ref().and_then(|snapshot| snapshot.log_segment().checkpoint_version);
+        if checkpoint.is_none_or(|checkpoint| checkpoint <= version) {
+            return Ok(());
+        }
+        self.store.remove(vec![self.store.ask(|| path(&self.file_in(LOG, &format!("{version:020}.json"))))?])
     }
 
     /// In a folder, a kill in mid-write leaves `name#1`, which no listing of the library shows.

@@ -126,7 +126,8 @@ impl<'a> Table<'a> {
             }
             Err(error
                 .context(format!("cannot read {}{LOG}", self.url))
-                .hint("if it is damaged, move the table's folder away: each site refills it at its next publish"))
+                .hint("if it is damaged, move the table's folder away: each site refills it at its next publish")
+                .hint("then have Trino forget the table: CALL delta.system.flush_metadata_cache()"))
         })?;
         let is_foreign = |snapshot: &SnapshotRef| {
             let table = snapshot.table_configuration();

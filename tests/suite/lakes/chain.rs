@@ -1,6 +1,7 @@
 //! Eight sites on a real S3 server, read by Trino and by `deltalake`.
 
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use serde_json::json;
 
@@ -124,6 +125,7 @@ fn eight_sites_publish_through_kills_and_cut_links_and_trino_and_deltalake_agree
         site.stumble(ROUNDS + 1, 20_000);
         site.project.ok("publish");
     });
+    std::thread::sleep(Duration::from_secs(2));
     sites[1].project.ok("publish");
     both_agree();
     assert_eq!(

@@ -1,5 +1,7 @@
 //! SeaweedFS as an S3 server, and Trino to read it.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
 use crate::support::databases::{Script, Server, free_port};
@@ -87,7 +89,8 @@ impl Trino {
     }
 
     fn ask(&self, sql: &str) -> Result<Vec<String>, Box<dyn std::error::Error>> {
-        let (agent, mut rows) = (ureq::Agent::config_builder().proxy(None).build().new_agent(), Vec::new());
+        let agent = ureq::Agent::config_builder().proxy(None).timeout_global(Some(Duration::from_secs(180)));
+        let (agent, mut rows) = (agent.build().new_agent(), Vec::new());
         let request = agent.post(format!("http://127.0.0.1:{}/v1/statement", self.0.port));
         let mut answer = request.header("X-Trino-User", "test").header("X-Trino-Time-Zone", "UTC").send(sql)?;
         loop {

@@ -43,6 +43,33 @@ fn sites_that_shorten_the_log_at_once_all_succeed() {
     }
 }
 
+#[cfg(all(target_os = "linux", feature = "failpoints"))]
+#[test]
+fn a_site_that_stalls_while_its_version_is_cleared_away_commits_again_and_leaves_no_stray_commit() {
+    use crate::support::served::signal;
+    use crate::support::wait_until;
+
+    let lake = Lake::new();
+    let [north, south] = ["north", "south"].map(|name| site(&lake, name, THREE_ROWS, T));
+    north.ok("publish");
+    north.sqlite("UPDATE t SET v = 'late'");
+    north.ok("run");
+    let mut publish = north.command(&["publish"]);
+    publish.env("MIRRORPOND_FAILPOINT", "stop-before-lake-commit").stdout(Stdio::piped()).stderr(Stdio::piped());
+    let stalled = publish.spawn().unwrap();
+    let state = || std::fs::read_to_string(format!("/proc/{}/status", stalled.id())).unwrap();
+    wait_until("north has stopped", || state().contains("State:\tT"));
+
+    configure(&south, &lake.folder(), "south", T, "retain: 1ms");
+    south.ok("publish");
+    south.sqlite("UPDATE t SET v = 'quick'");
+    wait_until("the log begins at 2", || load_and_publish(&south)["version"] == 2 && lake.versions("main/t") == [2]);
+    signal(&stalled, libc::SIGCONT);
+    Output::from(stalled.wait_with_output().unwrap()).exits(0);
+    assert_eq!(lake.versions("main/t"), [2, 3]);
+    assert_eq!(lake.query("main/t", "SELECT v, count(*) FROM t GROUP BY 1 ORDER BY 1"), ["late,3", "quick,3"]);
+}
+
 #[test]
 fn sites_differ_in_width_and_columns_but_another_type_needs_a_rebuild() {
     let flows =
