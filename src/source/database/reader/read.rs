@@ -1,7 +1,6 @@
 //! From a [`Read`] to the statements that fetch its rows, on as many connections as are of use.
 
 use super::SqlReader;
-use super::traces::may_leave_traces;
 use crate::config::Relation;
 use crate::model::sql::template;
 use crate::model::{Result, find_name};
@@ -72,14 +71,12 @@ impl SqlReader {
             return self.connection.session.fetch(&select.plan(steps, false), sink);
         }
         let Connection { session, dialect } = &mut *self.connection;
-        let syntax = dialect.profile().syntax;
         // A helper that finds no free permit, or cannot connect, is simply done without.
         let helper = |_| {
             let permit = self.permits.take_if_free(&self.source)?;
             let mut lease = self.pool.lend(&self.source, &self.cancel).ok()?;
-            if may_leave_traces(read.relation, syntax) {
-                lease.never_lend_again();
-            }
+            // Beside so large a read a login costs nothing, and the worker's memory is wanted for the rows' comparison.
+            lease.never_lend_again();
             Some((lease, permit))
         };
         let mut helpers: Vec<_> = (1..dialect.useful_connections(&mut **session, select)?).map_while(helper).collect();
