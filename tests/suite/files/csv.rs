@@ -57,6 +57,9 @@ fn totals_and_notes_under_a_table_are_left_out_with_a_warning_and_their_look_ali
         ("signed", ",,30.5\n\nPrepared by,Ana,\n", "line 4: the row looks like a total", 4),
         ("worded", "east,Beja,1\nAll shops,all,31.5\n", "line 5: the row looks like a total", 4),
         ("large", "east,Beja,1\nAll shops,all,31\n", "", 4),
+        ("midway", "east,Beja,1\nwest,Beja,31.5\nhill,Beja,2\n", "", 5),
+        ("ledger", "east,Beja,-30.5\nwest,Beja,500\nhill,Beja,500\n", "", 5),
+        ("pending", "\neast,Beja,tbd\nwest,Beja,2\n", "sold is text because of", 4),
         ("grouped", "\neast,Beja,1\nwest,Beja,2\n", "", 4),
         ("paged", "\nshop,city,sold\neast,Beja,1\n", "line 5: the header comes again", 3),
     ];

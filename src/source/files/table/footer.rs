@@ -25,8 +25,8 @@ const TOTALS: [&str; 14] = [
 ];
 /// A total may have been rounded to cents.
 const ROUNDING: f64 = 0.011;
-/// Summing every row would slow the large files that programs write, and people keep small ones.
-const MOST_SUMMED_ROWS: u64 = 5_000;
+/// Smaller numbers add up by chance.
+const LEAST_TELLING_SUM: f64 = 10.0;
 
 /// Why a row may belong to the footer, if only such rows follow it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -78,7 +78,8 @@ pub fn has_numbers(row: &Row) -> bool {
 #[derive(Default)]
 pub struct Sums {
     columns: Vec<[f64; 2]>,
-    rows: u64,
+    largest: Vec<f64>,
+    pub rows: u64,
 }
 
 impl Sums {
@@ -86,27 +87,19 @@ impl Sums {
         self.rows += 1;
         for (at, values) in numbers(row) {
             self.columns.resize(self.columns.len().max(at + 1), [0.0; 2]);
+            self.largest.resize(self.columns.len(), 0.0);
+            self.largest[at] = self.largest[at].max(size(values));
             (0..2).for_each(|way| self.columns[at][way] += values[way].unwrap_or_default());
         }
     }
 
-    /// Whether `row` looks like the total of those before it, whatever its label. Then it is added.
-    pub fn is_total_then_add(&mut self, row: &Row, header: &Header) -> bool {
-        if self.rows >= MOST_SUMMED_ROWS {
-            return false;
-        }
+    /// Whether each number of `row` is its column's sum, and is more than a repeat of one above it.
+    pub fn are_totalled_by(&self, row: &Row) -> bool {
         let met = self.are_met_by(row);
-        // A few small numbers add up by chance.
-        let is_telling = || match sign(row, header) {
-            Some(Sign::Numbers) => self.rows > 1,
-            _ => {
-                self.rows > 2
-                    && numbers(row).any(|(_, values)| values.iter().flatten().all(|value| value.abs() >= 10.0))
-            }
+        let is_largest = |(at, values): (usize, [Option<f64>; 2])| {
+            self.largest.get(at).is_some_and(|largest| size(values) > *largest && size(values) >= LEAST_TELLING_SUM)
         };
-        let is_total = !met.is_empty() && !met.contains(&false) && is_telling();
-        self.add(row);
-        is_total
+        !met.is_empty() && !met.contains(&false) && numbers(row).any(is_largest)
     }
 
     /// For each number of `row`, whether it is its column's sum. A zero tells nothing.
@@ -119,6 +112,10 @@ impl Sums {
         let telling = numbers(row).filter(|(_, values)| !values.contains(&Some(0.0)));
         telling.map(|(at, values)| (0..2).any(|way| values[way].is_some_and(|value| is_sum(at, way, value)))).collect()
     }
+}
+
+fn size(values: [Option<f64>; 2]) -> f64 {
+    values.into_iter().flatten().next().map_or(0.0, f64::abs)
 }
 
 fn numbers(row: &Row) -> impl Iterator<Item = (usize, [Option<f64>; 2])> {

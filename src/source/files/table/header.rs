@@ -134,9 +134,9 @@ fn names_most_rows(header: &Row, rows: &[Row]) -> bool {
 fn second_table(rows: &[Row]) -> Option<usize> {
     let at = (2..rows.len()).find(|at| rows[*at].follows_empty_row).filter(|at| *at > 2)?;
     let is_out_of_place = |(place, kind, text): (usize, Kind, &str)| {
-        Family::of(kind, text) == Some(Family::Text)
-            && text != rows[0].cell(place).1
-            && column(&rows[1..at], place).is_typed()
+        // Not a code, nor a stand-in for a value, such as `tbd` or `#N/A`.
+        let is_word = text.chars().filter(|c| c.is_alphabetic()).count() > 3 && !text.contains(char::is_numeric);
+        kind == Kind::Written && is_word && text != rows[0].cell(place).1 && column(&rows[1..at], place).is_typed()
     };
     let are_other_headings = rows[at].filled().nth(1).is_some() && rows[at].filled().any(is_out_of_place);
     (are_other_headings && are_headings(&rows[at..]) && heads_typed_columns(&rows[at..])).then_some(at)

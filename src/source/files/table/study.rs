@@ -17,6 +17,8 @@ use crate::source::files::row::{Row, admit_position};
 const OPENING_ROWS: usize = 200;
 const OPENING_CELLS_AND_BYTES: usize = 4 << 20;
 const MOST_FOOTER_ROWS: usize = 20;
+/// Summing every row would slow the large files that programs write, and people keep small ones.
+const MOST_SUMMED_ROWS: u64 = 5_000;
 
 pub struct Study<'a> {
     file: &'a Listed,
@@ -30,6 +32,8 @@ pub struct Study<'a> {
     fewest_cells: usize,
     has_bare_numbers: bool,
     sums: Sums,
+    /// The last row with numbers, if those are the sums of all above.
+    last_sum: Option<u64>,
     /// The latest rows, as long as they may be the footer.
     last: VecDeque<(Sign, Row)>,
     /// The first row that is not of the table.
@@ -54,6 +58,7 @@ impl<'a> Study<'a> {
             fewest_cells: usize::MAX,
             has_bare_numbers: false,
             sums: Sums::default(),
+            last_sum: None,
             last: VecDeque::new(),
             end: u64::MAX,
             repeated_header: None,
@@ -136,8 +141,8 @@ impl<'a> Study<'a> {
             Some(_) => return Ok(()),
             None => {}
         }
-        if self.header.as_ref().is_some_and(|header| self.sums.is_total_then_add(row, header)) {
-            self.suspect.get_or_insert(row.number);
+        if self.sums.rows < MOST_SUMMED_ROWS {
+            self.sum(row);
         }
         let mut cells = 0;
         for (at, kind, text) in row.filled() {
@@ -150,6 +155,18 @@ impl<'a> Study<'a> {
         }
         self.fewest_cells = self.fewest_cells.min(cells);
         Ok(())
+    }
+
+    /// Looks for a total with any label or none. In the midst of a table, a whole row is a sum only by chance.
+    fn sum(&mut self, row: &Row) {
+        let Some(header) = &self.header else { return };
+        let is_total = self.sums.are_totalled_by(row);
+        if is_total && footer::sign(row, header) == Some(Sign::Numbers) {
+            self.suspect.get_or_insert(row.number);
+        } else if footer::has_numbers(row) {
+            self.last_sum = (is_total && self.sums.rows > 2).then_some(row.number);
+        }
+        self.sums.add(row);
     }
 
     fn find_footer(&mut self, cancel: &Cancel) -> Result<()> {
@@ -185,7 +202,7 @@ impl<'a> Study<'a> {
     fn warn(&mut self) {
         let (file, warnings) = (self.file, &mut self.told.warnings);
         let lone = self.labelled.first().copied().filter(|_| self.labelled.len() == 1);
-        if let Some(row) = self.suspect.or(lone) {
+        if let Some(row) = self.suspect.or(lone).or(self.last_sum.filter(|_| self.sums.rows < MOST_SUMMED_ROWS)) {
             let fix = "if it is one, remove it, or hide it with `deleted_when`";
             warnings.push(format!("{}: the row looks like a total or a note, and was loaded; {fix}", file.place(row)));
         }
