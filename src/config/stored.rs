@@ -15,6 +15,8 @@ use crate::model::{Error, Result, TableName};
 pub struct Stored {
     /// Which reading of the store this is. 0 stands for none.
     pub revision: u64,
+    /// A dry run has added to it, and the store will not have that.
+    pub is_trial: bool,
     /// The flows that were added through the API, in the config's own shape.
     pub added: IndexMap<String, Value>,
     pub tables: Vec<SeenTable>,

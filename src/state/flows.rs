@@ -23,6 +23,7 @@ impl State {
         let stored = self.with(|connection| {
             let snapshot = connection.transaction()?;
             Ok(Stored {
+                is_trial: false,
                 revision,
                 added: read(&snapshot, "SELECT name, definition FROM added_flows")?.into_iter().collect(),
                 tables: read(&snapshot, "SELECT name, facts FROM seen_tables")?.into_iter().map(|row| row.1).collect(),

@@ -26,8 +26,10 @@ impl Mirror {
             Some((&setting.key, setting.columns.iter().find(|name| !has(&table.columns, name))?))
         })?;
         let cause = format!("{} of {} has lost the column {column}, which its `{key}` names", table.name, table.source);
+        // With `null` these two would go back to the mirror's own choice, which may be the same column.
+        let none = if ["key", "cursor"].contains(&key.as_str()) { "[]" } else { "null" };
         Some(Error::failed(cause).hint(format!(
-            "in mirrors.{}.override, give {} another `{key}`, or `{key}: null` to do without",
+            "in mirrors.{}.override, give {} another `{key}`, or `{key}: {none}` to do without",
             self.name,
             self.glob_for(table, &table.bare_name)
         )))

@@ -85,7 +85,8 @@ impl Ledgers {
     }
 
     pub fn follow_renames(&mut self, settings: &Settings) {
-        for flow in settings.flows.values() {
+        // The next job would not know a dry run's new names, and take the rows under them for lost.
+        for flow in settings.flows.values().filter(|flow| !(settings.stored.is_trial && flow.mirror.is_some())) {
             for old in flow.renamed_from.iter().filter(|old| !settings.flows.contains_key(*old)) {
                 if let Some(earlier) = self.by_flow.remove(old) {
                     self.unsaved.insert(old.clone());

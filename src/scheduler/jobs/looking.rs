@@ -156,8 +156,10 @@ impl AcceptedJob {
         let (state, _alone) = (&self.runner.state, lock(&self.runner.storing));
         let (before, held) = (state.completed(&self.settings)?, self.runner.warehouse.flow_states()?);
         let (settings, new) = mirrors::take_in(Settings::clone(&before), listings, Some(&held), state)?;
-        let settings = mirrors::note_names(settings, &held)?;
-        if !self.dry_run {
+        let mut settings = mirrors::note_names(settings, &held)?;
+        if self.dry_run {
+            Arc::make_mut(&mut settings.stored).is_trial = true;
+        } else {
             state.save_stored(&before.stored, &settings.stored)?;
         }
         self.settings = state.completed(&Arc::new(settings))?;

@@ -127,6 +127,6 @@ fn a_table_that_a_mirror_masks_is_suggested_with_its_mask_and_held_without_it() 
     let mut definition = served.get("/sources/north/tables/sales")["definition"].take();
     assert_eq!(definition.as_object_mut().unwrap().remove("mask"), Some(json!({"total": "last4"})));
     send(&served, "PUT", "/flows/sales", &definition, 200);
-    project.cli("run sales").exits(3).says("would store total in the clear");
+    project.cli("run sales").exits(3).says("has no mask for total");
     assert_eq!(project.row("SELECT DISTINCT total FROM sales"), "****");
 }

@@ -153,6 +153,20 @@ fn a_table_that_loses_a_column_of_its_setting_fails_until_an_override_settles_it
 }
 
 #[test]
+fn the_hint_frees_a_table_of_a_lost_key_or_cursor_that_the_mirror_would_choose_too() {
+    for (key, column) in [("key", "id"), ("cursor", "updated_at")] {
+        let config = |more: &str| mirror(&format!("sources: north, each: {{{key}: {column}}}, override: {{{more}}}"));
+        let project = branches(SHOP, &config(""));
+        project.cli("run").exits(0);
+        at(&project, "north", &format!("ALTER TABLE sales RENAME {column} TO new"));
+        project.cli("run").exits(1).says(&format!("`{key}: []` to do without"));
+        configure(&project, &config(&format!("sales: {{{key}: []}}")));
+        project.cli("run").exits(0);
+        assert_eq!(project.row("SELECT count(new) FROM sales"), "2");
+    }
+}
+
+#[test]
 fn a_column_that_comes_back_or_was_lost_before_its_setting_is_no_problem() {
     let project = branches(&format!("{PEOPLE} CREATE TABLE pets AS SELECT * FROM people"), "");
     configure(&project, &mirror("sources: north, each: {where: seq > 0}"));

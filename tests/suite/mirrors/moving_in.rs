@@ -100,8 +100,9 @@ fn a_mask_that_is_forgotten_in_a_move_holds_the_run_and_a_forgotten_history_is_t
     let totals = || project.rows("SELECT DISTINCT total FROM sales ORDER BY 1");
     project.ok("run");
 
-    configure(&project, &mirrored(""));
-    project.cli("run").exits(3).says("would store total in the clear").says("mirrors.erp");
+    configure(&project, &mirror("sources: [north, south], tables: sales"));
+    let held = project.cli("run").exits(3).says("mirrors.erp");
+    held.says("sales@north has no mask for total").says("sales@south has no mask for total");
     configure(&project, &mirrored("mask: {total: last4}"));
     project.cli("run").exits(0).says("the history of sales ends with this run");
     assert!(!project.cli("run").exits(0).text().contains("warning"));
@@ -116,4 +117,14 @@ fn a_mask_that_is_forgotten_in_a_move_holds_the_run_and_a_forgotten_history_is_t
     project.ok("run");
     configure(&project, &mirrored("exclude: total"));
     project.ok("run");
+}
+
+#[test]
+fn a_dry_run_before_the_move_raises_no_alarm() {
+    let project = branches(SHOP, "flows: {old_sales: {source: north, table: sales, key: id, into: sales}}");
+    project.ok("run");
+    configure(&project, &mirror("sources: north, tables: sales, each: {renamed_from: 'old_{table}'}"));
+    project.ok("run --dry-run");
+    let text = project.cli("run").exits(0).says("adopted the rows of old_sales").text();
+    assert!(!text.contains("the warehouse lacks"), "{text}");
 }

@@ -31,6 +31,9 @@ pub fn settle(
     observations: &mut Observations,
 ) -> Result<MaskChanges> {
     let (flow, mut record) = (run.flow, Record::of(observations));
+    if state.is_none() {
+        require_masks_of_table(run, table, states)?;
+    }
     if flow.masks.is_empty() && record.masks.is_empty() {
         return Ok(MaskChanges::default());
     }
@@ -47,9 +50,9 @@ pub fn settle(
             return Err(Error::failed(format!("the mask of {} was removed since the last load", removed.join(", ")))
                 .hint(format!("load it first: {}", run.command("run", &flow.name, ""))));
         }
-        let shown: Vec<&str> = removed.iter().map(String::as_str).filter(|name| is_read(flow, name)).collect();
-        if !shown.is_empty() {
-            unmask(run, &shown.join(", "), record.set_in)?;
+        let exposed = exposed(run, table, &record)?;
+        if !exposed.is_empty() {
+            run.warn(format!("the mask of {exposed} was removed, so its clear values are stored from now on"));
         }
         ask_for_rereading(state, &removed);
     }
@@ -59,16 +62,25 @@ pub fn settle(
     Ok(MaskChanges { added: !added.is_empty(), removed })
 }
 
-/// Where a table has passed to a flow that is defined elsewhere, its mask was more likely forgotten than removed.
-fn unmask(run: &Run<'_>, columns: &str, set_in: Option<Home>) -> Result<()> {
-    if run.is_forced() || set_in.is_none_or(|home| home == Home::of(run)) {
-        run.warn(format!("the mask of {columns} was removed, so clear values are stored from now on"));
-        return Ok(());
+/// A flow that is new to a table meets the masks of those that loaded it before, whatever they were called.
+fn require_masks_of_table(run: &Run<'_>, table: &FlowTable<'_>, states: &[FlowState]) -> Result<()> {
+    let mut earlier = states.iter().filter(|state| state.table == run.flow.into);
+    earlier.try_for_each(|state| exposed(run, table, &Record::of(&state.observations)).map(drop))
+}
+
+/// The columns that `record` masks and the flow does not. If the flow is defined elsewhere than those masks were, they
+/// were more likely forgotten than removed, and the run is held.
+fn exposed(run: &Run<'_>, table: &FlowTable<'_>, record: &Record) -> Result<String> {
+    let (flow, masks) = (run.flow, configured(run.flow));
+    let is_exposed = |name: &&str| !masks.contains_key(*name) && has_column(table, name) && is_read(flow, name);
+    let columns = record.masks.keys().map(String::as_str).filter(is_exposed).collect::<Vec<_>>().join(", ");
+    if columns.is_empty() || run.is_forced() || record.set_in.is_none_or(|home| home == Home::of(run)) {
+        return Ok(columns);
     }
     run.outcome().forceable = true;
-    let cause = format!("{} would store {columns} in the clear, which the table's earlier flow masked", run.flow.name);
-    let error = run.flow.say_where_to_set("mask", Error::held(cause).hint("give this flow the same `mask`"));
-    Err(error.hint(format!("if the mask should go: {}", run.repeated_command(" --force"))))
+    let cause = format!("{} has no mask for {columns}, which an earlier flow of {} masked", flow.name, flow.into);
+    let error = flow.say_where_to_set("mask", Error::held(cause).hint("give this flow the same `mask`"));
+    Err(error.hint(format!("if it reads no such column, or the mask should go: {}", run.repeated_command(" --force"))))
 }
 
 fn is_read(flow: &Flow, column: &str) -> bool {
